@@ -1,0 +1,47 @@
+"""Indexes that are built once, on first use, whichever thread comes first."""
+
+import os
+import threading
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+_building: dict[tuple[int, object], threading.Lock] = {}
+if hasattr(os, "register_at_fork"):  # the threads that held these locks are not in the child
+    os.register_at_fork(after_in_child=_building.clear)
+
+
+def once(store: dict[Any, T], key: object, build: Callable[[], T]) -> T:
+    """`store[key]`, built if it is not there. Other threads that want it wait."""
+    if key not in store:
+        ticket = (id(store), key)
+        with _building.setdefault(ticket, threading.Lock()):
+            if key not in store:
+                store[key] = build()
+            _building.pop(ticket, None)
+    return store[key]
+
+
+class lazy(Generic[T]):
+    """Like `functools.cached_property`, but safe under threads and `fork`."""
+
+    def __init__(self, build: Callable[[Any], T]) -> None:
+        self._build = build
+        self.__doc__ = build.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        return once(vars(instance), self._build.__name__, lambda: self._build(instance))
+
+
+class Rebuilds:
+    """Leaves its lazy attributes out of a pickle."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in vars(self).copy().items()
+            if not isinstance(getattr(type(self), name, None), lazy)
+        }

@@ -1,0 +1,35 @@
+"""Indexed reads, `source[index]`, with the cache misses overlapped and shared between threads."""
+
+import numpy as np
+
+from treequery.runtime.arrays import Array, plain
+from treequery.runtime.intrinsics import prefetch, smaller
+from treequery.runtime.jit import inline, kernel
+from treequery.runtime.threads import LONG_CHUNK, spread
+
+LOOK_AHEAD = 32  # items between asking for memory and using it
+
+
+@inline
+def ahead(items: Array, i: int) -> int:
+    """The index of the item whose memory should be asked for while item `i` is worked on."""
+    later: int = smaller(i + LOOK_AHEAD, len(items) - 1)
+    return later
+
+
+@kernel
+def _take(source: Array, index: Array, out: Array) -> None:
+    for i in range(len(index)):
+        prefetch(source, index[ahead(index, i)])
+        out[i] = source[np.uint32(index[i])]
+
+
+def take(source: Array, index: Array, out: Array | None = None) -> Array:
+    """`source[index]` for a flat int32 `index` that is known to be in range."""
+    result = np.empty(len(index), source.dtype) if out is None else out
+    if source.dtype == object or len(index) < 1000:
+        return source.take(index, out=result, mode="clip")
+    bits = f"i{source.itemsize}"  # one compiled loop for each size of item
+    items, target = plain(source).view(bits), result.view(bits)
+    spread(lambda lo, hi: _take(items, index[lo:hi], target[lo:hi]), len(index), LONG_CHUNK)
+    return result

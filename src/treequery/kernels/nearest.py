@@ -1,0 +1,83 @@
+"""The nearest site to every node, in two O(n) passes: up from the leaves, then down again.
+
+The edge above a root has the length `far`, which no route reaches, so nothing crosses between
+trees. A node that no site reaches keeps the site 0 and the distance `far`. Only a strictly shorter
+route displaces a site, so a site is its own nearest and ties always go the same way.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from treequery.runtime.arrays import Array
+from treequery.runtime.intrinsics import choose
+from treequery.runtime.jit import inline, kernel
+
+
+class Nearest(NamedTuple):
+    site: Array
+    distance: Array
+
+
+@inline
+def _offer(nearest: Nearest, source: int, target: int, length: float) -> None:
+    site, distance = nearest
+    source, target = np.uint32(source), np.uint32(target)  # type: ignore[assignment]
+    offered = distance[source] + length
+    shorter = offered < distance[target]
+    site[target] = choose(shorter, site[source], site[target])
+    distance[target] = choose(shorter, offered, distance[target])
+
+
+@kernel
+def from_below(parent: Array, lengths: Array, nearest: Nearest) -> None:
+    for x in range(len(parent) - 1, 0, -1):
+        _offer(nearest, x, parent[x], lengths[x])
+
+
+@kernel
+def from_above(parent: Array, lengths: Array, nearest: Nearest) -> None:
+    for x in range(1, len(parent)):
+        _offer(nearest, parent[x], x, lengths[x])
+
+
+@kernel
+def first_above(parent: Array, lengths: Array, nearest: Nearest) -> None:
+    """The first site toward the root, whatever the lengths are."""
+    site, distance = nearest
+    for x in range(1, len(parent)):
+        if not site[x]:
+            above = np.uint32(parent[x])
+            site[x], distance[x] = site[above], distance[above] + lengths[x]
+
+
+def seeded(sites: Array, lengths: Array, far: float) -> Nearest:
+    """The start of a search: each site reaches only itself."""
+    nearest = Nearest(np.zeros(len(lengths), np.int32), np.full(len(lengths), far, lengths.dtype))
+    nearest.site[sites], nearest.distance[sites] = sites, 0
+    return nearest
+
+
+@kernel
+def worst_served(
+    parent: Array,
+    lengths: Array,
+    is_target: Array,
+    sets: Array,
+    nearest: Nearest,
+    radius: Array,
+    worst: Array,
+) -> None:
+    """For each row of sites, the target that is farthest from them all. O(n) a row."""
+    site, distance = nearest
+    for i in range(len(sets)):
+        for x in range(len(parent)):
+            distance[x] = lengths[0]
+        for x in sets[i]:
+            site[x], distance[x] = x, 0
+        from_below(parent, lengths, nearest)
+        from_above(parent, lengths, nearest)
+        radius[i] = worst[i] = 0
+        for x in range(1, len(parent)):
+            if is_target[x] and (distance[x] > radius[i] or not worst[i]):
+                radius[i], worst[i] = distance[x], x

@@ -1,0 +1,56 @@
+"""Single linear passes and walks over positions."""
+
+import numpy as np
+
+from treequery.kernels.gather import ahead
+from treequery.kernels.hubs import walk_to_lca
+from treequery.runtime.arrays import Array
+from treequery.runtime.intrinsics import larger, prefetch, smaller
+from treequery.runtime.jit import inline, kernel
+
+
+@kernel
+def subtree_ends(parent: Array, end: Array) -> None:
+    """Raise `end[x]` from x + 1 to the first position after the subtree of x."""
+    for x in range(len(parent) - 1, 0, -1):
+        above = np.uint32(parent[x])
+        end[above] = larger(end[above], end[x])
+
+
+@inline
+def trace(parent: Array, depth: Array, u: int, v: int, out: Array) -> int:
+    """Write the route from u to v at the start of `out`, and return its count of nodes."""
+    top = walk_to_lca(parent, u, v)
+    rising, falling = depth[u] - depth[top], depth[v] - depth[top]
+    for i in range(rising + 1):
+        out[i], u = u, parent[np.uint32(u)]
+    for i in range(rising + falling, rising, -1):
+        out[i], v = v, parent[np.uint32(v)]
+    return int(rising + falling + 1)
+
+
+@kernel
+def route(parent: Array, depth: Array, u: int, v: int, out: Array) -> None:
+    trace(parent, depth, u, v, out)
+
+
+@kernel
+def children(end: Array, x: int, out: Array) -> int:
+    """Count the children of x, and write as many as `out` has room for."""
+    count, child = 0, x + 1
+    while child < end[x]:
+        if count < len(out):
+            out[count] = child
+        count, child = count + 1, end[child]
+    return count
+
+
+@kernel
+def group_extremes(groups: Array, members: Array, first: Array, last: Array) -> None:
+    """The first and last position in each group, numbered from 1. Their LCA is the group's."""
+    for i in range(len(groups)):
+        prefetch(first, groups[ahead(groups, i)])
+        prefetch(last, groups[ahead(groups, i)])
+        group = np.uint32(groups[i] - 1)
+        first[group] = smaller(first[group], members[i])
+        last[group] = larger(last[group], members[i])

@@ -1,0 +1,1 @@
+"""The one way in and out: users' objects become checked arrays of positions, and back."""

@@ -1,0 +1,161 @@
+"""A checked forest: its ids, its shape by position, and the indexes that depend on shape alone."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treequery.errors import InputError, UnknownNodeError
+from treequery.gate.answers import Names
+from treequery.gate.ids import Ids
+from treequery.kernels import hubs, ladders, walks
+from treequery.kernels.gather import take
+from treequery.kernels.rooting import Preorder
+from treequery.runtime.arrays import Array
+from treequery.runtime.jit import bind
+from treequery.runtime.lazy import Rebuilds, lazy
+
+
+class Positions(NamedTuple):
+    """Nodes that are already looked up. Any node argument takes these, so several can share them."""
+
+    found: Array
+
+
+class Forest(Rebuilds):
+    """`edge_rows` is the length of the edge list that it was built from, or None for a node table.
+
+    A forest that was given no roots has arbitrary ones, which must never show.
+    """
+
+    def __init__(
+        self, ids: Ids, order: Preorder, edge_rows: int | None = None, rooted: bool = True
+    ) -> None:
+        self.ids, self.edge_rows, self.rooted = ids, edge_rows, rooted
+        self.parent, self.depth, self.row = order.parent, order.depth, order.row
+        self.position = order.position
+        self.entry = order.entry if edge_rows is not None else order.entry[:0].copy()
+        self.trees = int(np.count_nonzero(self.depth == 0))
+        self.scalar_types = ids.scalar_types
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def rows(self) -> int:
+        """How many rows it was built from."""
+        return len(self) if self.edge_rows is None else self.edge_rows
+
+    def require_roots(self, what: str) -> None:
+        if not self.rooted:
+            raise InputError(
+                f"{what} depends on the root, and this tree was built from an edge list without"
+                " one: give root= (--root on the command line)"
+            )
+
+    def search(self, nodes: Any) -> Array:
+        """The positions of the nodes, 0 for unknown ones."""
+        return self.ids.search(nodes, self.position)[0]
+
+    def locate(self, nodes: Any) -> Array:
+        """The positions of the nodes, in their shape. An unknown one is an error."""
+        if isinstance(nodes, Positions):
+            return nodes.found
+        found, item = self.ids.search(nodes, self.position)
+        if np.count_nonzero(found) < found.size:
+            index = int(found.argmin())
+            place = (index, f"item {index}") if found.ndim else ()
+            raise UnknownNodeError(self.ids.why_unknown(item(index)), *place)
+        return found
+
+    def locate_one(self, node: Any, what: str) -> int:
+        found = self.locate(node)
+        if found.ndim:
+            raise InputError(f"{what} answers one query: give a single id, not an array")
+        return int(found)
+
+    def id_at(self, position: int) -> Any:
+        return self.ids.item(int(self.row[position]))
+
+    def describe_edge(self, position: int) -> str:
+        node, above = self.id_at(position), self.id_at(self.parent[position])
+        if self.edge_rows is None:
+            return f"the edge above {node!r}"
+        return f"the edge between {above!r} and {node!r} (row {self.edge_row[position]})"
+
+    def apart(self, u: Array, v: Array) -> Array | None:
+        """Which pairs lie in different trees."""
+        return take(self.root, u) != take(self.root, v) if self.trees > 1 else None
+
+    def explain_apart(self, u: int, v: int, *_: object) -> str:
+        return f"{self.id_at(u)!r} and {self.id_at(v)!r} are in different trees"
+
+    @lazy
+    def names(self) -> Names:
+        return Names(take(self.ids.values, self.row))
+
+    @lazy
+    def edge_row(self) -> Array:
+        """By position, the row of the edge above; some valid row where there is no such edge."""
+        if self.edge_rows is None:
+            return self.row
+        return np.minimum(self.entry >> 1, max(self.edge_rows - 1, 0))
+
+    @lazy
+    def edge_names(self) -> Names:
+        return self.names if self.edge_rows is None else Names(self.edge_row.astype(np.int64))
+
+    @lazy
+    def roots(self) -> Array:
+        return np.flatnonzero(self.depth == 0).astype(np.int32)
+
+    @lazy
+    def root(self) -> Array:
+        """By position, the root of its tree."""
+        starts = np.concatenate([[0], self.roots]).astype(np.int32)
+        return np.repeat(starts, np.diff(starts, append=len(self.parent)))
+
+    @lazy
+    def height(self) -> int:
+        return int(self.depth.max())
+
+    @lazy
+    def end(self) -> Array:
+        """By position, the first position after its subtree."""
+        end = np.arange(1, len(self.parent) + 1, dtype=np.int32)
+        walks.subtree_ends(self.parent, end)
+        return end
+
+    @lazy
+    def hubs(self) -> hubs.Hubs:
+        return hubs.find_hubs(self.parent)
+
+    @lazy
+    def ladders(self) -> ladders.Ladders:
+        return ladders.build_ladders(self.hubs, self.depth)
+
+    @lazy
+    def find_one(self) -> Callable[[Any], int | None]:
+        return self.ids.finder(self.position)
+
+    @lazy
+    def name_one(self) -> Callable[[int], Any]:
+        names = self.names.values
+        return (names.tolist() if names.dtype == object else names.data).__getitem__
+
+    @lazy
+    def one_lca(self) -> Callable[[int, int], int]:
+        return bind(hubs.one_lca, self.hubs, integers=2)
+
+    def lca(self, u: Array, v: Array, out: Array | None = None) -> Array:
+        """Positions in, positions out; 0 for ends in different trees."""
+        out = np.empty(len(u), np.int32) if out is None else out
+        hubs.lca(self.hubs, u, v, out, np.empty(len(u), np.int32))
+        return out
+
+    def climb(self, u: Array, steps: Array, stop_at_root: bool, out: Array | None = None) -> Array:
+        """Positions in, positions out; 0 above the root, unless the climb stops there."""
+        out = np.empty(len(u), np.int32) if out is None else out
+        floor = 0 if stop_at_root else -1
+        ladders.ancestors(self.hubs, self.ladders, u, steps, floor, out, np.empty(len(u), np.int32))
+        return out

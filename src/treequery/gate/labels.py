@@ -1,0 +1,87 @@
+"""Read a column of ids as integers or as text."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from treequery.errors import InputError, RangeError
+from treequery.gate.cells import Cells, column, first_true, gaps, integers, library_of
+from treequery.gate.text import Text
+from treequery.runtime.arrays import Array
+
+Keys: TypeAlias = Array | Text
+
+
+class Labels(NamedTuple):
+    """A column of ids, in which some may be missing."""
+
+    keys: Keys
+    missing: Array | None = None
+
+    def item(self, row: int) -> Any:
+        if self.missing is not None and self.missing[row]:
+            return None
+        return self.keys.item(row)
+
+    def complete(self, what: str) -> Keys:
+        if (row := first_true(self.missing)) is not None:
+            raise InputError(f"{what} is empty", row)
+        return self.keys
+
+    def as_text(self) -> Text:
+        if isinstance(self.keys, Text):
+            return self.keys
+        absent = np.zeros(len(self.keys), bool) if self.missing is None else self.missing
+        pairs = zip(self.keys.tolist(), absent.tolist(), strict=True)
+        return Text.pack(["" if gap else str(key) for key, gap in pairs])
+
+    def as_integers(self) -> Cells:
+        return self.keys.integers() if isinstance(self.keys, Text) else Cells(*self)
+
+
+def from_text(text: Text) -> Labels:
+    empty = text.sizes() == 0
+    return Labels(text, empty if empty.any() else None)
+
+
+def is_polars_text(value: Any) -> bool:
+    return library_of(value) == "polars" and str(getattr(value, "dtype", "")) == "String"
+
+
+def labels(value: Any, what: str, count: int | None = None, mixed: bool = False) -> Labels:
+    """Check a column of ids. With `mixed`, integers among text are read as text."""
+    if isinstance(value, Labels):
+        return value
+    if is_polars_text(value) and count in (None, len(value)):
+        return from_text(Text.pack(value))
+    source = column(value, what, count)
+    items = source.data.tolist() if source.data.dtype.kind in "OUT" else []
+    kinds = set(map(type, items))
+    if source.missing is None and kinds == {str}:
+        return from_text(Text.pack(items))
+    is_text = np.fromiter((isinstance(item, str) for item in items), bool, len(items))
+    if is_text.any():
+        source = Cells(source.data.astype(object), source.missing)
+        rest = np.flatnonzero(~is_text | (False if source.missing is None else source.missing))
+        others = Cells(source.data[rest], None if source.missing is None else source.missing[rest])
+        words = _integer_labels(others, what, rest).as_text().to_list()
+        for row, word in zip(rest.tolist(), words, strict=True):
+            if word and not mixed:
+                raise InputError(f"{what} mix text with the number {word}", row)
+            items[row] = word
+        return from_text(Text.pack(items))
+    return _integer_labels(source, what, range(len(source.data)))
+
+
+def _integer_labels(source: Cells, what: str, rows: Array | range) -> Labels:
+    keys, bad = integers(source)
+    if bad is not None and (at := first_true(bad & ~gaps(source))) is not None:
+        row, item = int(rows[at]), source.item(at)
+        if isinstance(item, float) and item.is_integer():
+            raise RangeError(
+                f"{what} hold the float {item:.0f}, which is too large to be exact"
+                " (above 2^53 for float64): give the ids as integers or text",
+                row,
+            )
+        raise InputError(f"{what} must be int64 integers or text, not {item!r}", row)
+    return Labels(keys.astype(np.int64, copy=False), bad)

@@ -1,0 +1,1 @@
+"""The families of questions, each a thin layer between `gate` and `kernels`."""

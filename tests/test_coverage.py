@@ -104,7 +104,7 @@ def test_placement_against_exhaustive_search(options):
             nodes.tolist() if given else None for nodes, given in zip(chosen, options, strict=True)
         )
         pool = range(n) if candidates is None else candidates
-        rows = np.array([naive.distances_from(u) for u in range(n)])[
+        rows = np.array([naive.distances_from(u) for u in range(n)], float)[
             :, targets if options[1] else ...
         ]
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from treequery.errors import (
     InputError,
     MissingExtraError,
+    MissingFileError,
     NoAnswerError,
     RangeError,
     TooLargeError,
@@ -30,6 +31,7 @@ __all__ = [
     "Along",
     "InputError",
     "MissingExtraError",
+    "MissingFileError",
     "Monoid",
     "NoAnswerError",
     "RangeError",

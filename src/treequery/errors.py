@@ -8,15 +8,18 @@ class TreeQueryError(Exception):
     """Base of all treequery errors.
 
     `row` is the index, from 0, of the input row or the query at fault, where there is one.
-    `place` says the same in words, and leads the message.
+    `place` says the same in words, and `source` names the file; both lead the message.
     """
+
+    source: str | None = None
 
     def __init__(self, message: str, row: int | None = None, place: str | None = None) -> None:
         super().__init__(message)
         self.row, self.place = row, place or (None if row is None else f"row {row}")
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.args[0]}" if self.place else str(self.args[0])
+        where = ", ".join(filter(None, (self.source, self.place)))
+        return f"{where}: {self.args[0]}" if where else str(self.args[0])
 
 
 class InputError(TreeQueryError, ValueError):
@@ -43,6 +46,10 @@ class TooLargeError(InputError, MemoryError):
     """The input or the result is past a limit."""
 
 
+class MissingFileError(TreeQueryError, FileNotFoundError):
+    """There is no file of this name."""
+
+
 class MissingExtraError(TreeQueryError, ImportError):
     """The call needs an optional dependency."""
 
@@ -52,12 +59,14 @@ class MissingExtraError(TreeQueryError, ImportError):
 
 
 @contextlib.contextmanager
-def placed(source: object, row_name: Callable[[int], str] = "row {}".format) -> Iterator[None]:
+def placed(
+    source: object, row_name: Callable[[int], str] = "row {}".format, only_rows: bool = False
+) -> Iterator[None]:
     """Make the errors of a block name the file that they come from, and the place in it."""
     try:
         yield
     except TreeQueryError as error:
-        if error.row is not None:
-            error.place, error.row = f"{source}, {row_name(error.row)}", None
-        error.place = error.place or str(source)
+        if error.source is None and not (only_rows and error.row is None):
+            error.source = str(source)
+            error.place = error.place if error.row is None else row_name(error.row)
         raise

@@ -14,6 +14,7 @@ MAX_INFLATION = 200  # of a gzip file, once it has given FREE_INFLATED_BYTES
 FREE_INFLATED_BYTES = 64 << 20
 
 _BUILD_BYTES_PER_NODE = 48
+_MEMORY_PER_TEXT_BYTE = 4
 _ALWAYS_FITS = 32 << 20
 
 
@@ -38,6 +39,18 @@ def require_memory(size: int, what: str) -> None:
     if size > _ALWAYS_FITS and size > (free := free_memory()):
         raise TooLargeError(
             f"{what} needs {size / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is available"
+        )
+
+
+def require_room_for_text(size: int) -> None:
+    require_memory(size * _MEMORY_PER_TEXT_BYTE, f"reading {size / 1e6:,.0f} MB of text")
+
+
+def require_modest_inflation(packed: int, inflated: int) -> None:
+    if inflated > max(FREE_INFLATED_BYTES, MAX_INFLATION * packed):
+        raise TooLargeError(
+            f"it inflates to over {MAX_INFLATION} times its size, which is past the limit;"
+            " if it is a real file, unpack it first"
         )
 
 

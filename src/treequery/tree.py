@@ -148,7 +148,7 @@ class Tree(Rebuilds):
     @property
     def leaves(self) -> Array:
         """The nodes with no child; in a tree without roots, those with at most one edge. O(n)."""
-        return structure.ids_in_row_order(self._forest, structure.leaves(self._forest))
+        return structure.ids_in_row_order(self._forest, self._leaves)
 
     @property
     def lengths(self) -> Array:
@@ -336,6 +336,10 @@ class Tree(Rebuilds):
 
     def _values(self, given: Any, on_edges: bool) -> Values:
         return Values(self._forest, self._by_row(given, on_edges, "values"), on_edges, "values")
+
+    @lazy
+    def _leaves(self) -> Array:
+        return structure.leaves(self._forest)
 
     @lazy
     def _edge_lengths(self) -> Values:

@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from treequery.gate.cells import (
     is_bool,
     require_exact_in_float,
 )
+from treequery.gate.ids import Ids
 from treequery.kernels.gather import take
 from treequery.limits import require_memory
 from treequery.runtime.arrays import Array, plain
@@ -33,13 +34,18 @@ class Omitted:
 
 
 RAISE: Any = Omitted("raise")
+UNNAMED: Any = Omitted("unnamed")  # as `np.ma.masked`, but nodes come back as `Unnamed`
 
 
 class Names:
-    """What users call each position."""
+    """What users call each position: the id in its row."""
 
-    def __init__(self, values: Array) -> None:
-        self.values = values
+    def __init__(self, ids: Ids, rows: Array) -> None:
+        self._ids, self.rows = ids, rows
+
+    @lazy
+    def values(self) -> Array:
+        return take(self._ids.values, self.rows)
 
     @lazy
     def fit_float(self) -> bool:
@@ -47,6 +53,13 @@ class Names:
 
     def of(self, positions: Array) -> Array:
         return take(self.values, positions)
+
+
+class Unnamed(NamedTuple):
+    """Nodes for a writer of tables, which names them without making a Python object of each."""
+
+    names: Names
+    positions: Any  # a masked array
 
 
 Kind: TypeAlias = str | Names  # of one field of an answer: a dtype, or positions to be named
@@ -105,6 +118,12 @@ def answer(
     `solve(*inputs, *outputs)` fills flat chunks and returns the mask of those with no answer, or
     None. `explain(*inputs)` says why for one such query. `fills` gives each field its own default.
     """
+    if default is UNNAMED:
+        plain_kinds = ["int32" if isinstance(kind, Names) else kind for kind in kinds]
+        found = answer(solve, inputs, plain_kinds, np.ma.masked, explain, chunk)
+        return [
+            Unnamed(k, f) if isinstance(k, Names) else f for k, f in zip(kinds, found, strict=True)
+        ]
     if default is not RAISE and not (default is None or np.ndim(default) == 0):
         raise InputError(f"default must be a single value, not {default!r}")
     shape = _shape(inputs)

@@ -33,7 +33,7 @@ def _first_cycle(ends: Array, vertices: int) -> tuple[int, Array]:
     return edge, np.flatnonzero(leaders == np.arange(vertices + 1))[1:]
 
 
-def from_parents(parents: Any, ids: Any = None) -> Forest:
+def from_parents(parents: Any, ids: Any = None, warn: bool = True) -> Forest:
     require_nodes(len(parents) if hasattr(parents, "shape") and parents.shape else 0)
     above = labels(parents, "parents", mixed=True)
     count = len(above.keys)
@@ -47,6 +47,8 @@ def from_parents(parents: Any, ids: Any = None) -> Forest:
     else:
         index = index_of(labels(ids, "ids, one for each parent", count).complete("the id"))
         _named_parents(index, above, vertices)
+        if warn:
+            _warn_of_absent_parents(above, vertices)
     vertices[vertices == own] = 0
     order = rooting.preorder(ends)
     if order is None:
@@ -78,6 +80,9 @@ def _named_parents(index: Ids, above: Labels, vertices: Array) -> None:
             vertices[bad] = 0
     else:
         index.find(above.as_text(), out=vertices)
+
+
+def _warn_of_absent_parents(above: Labels, vertices: Array) -> None:
     absent = vertices == 0 if above.missing is None else (vertices == 0) & ~above.missing
     rows = np.flatnonzero(absent)
     named = above.keys.take(rows)
@@ -118,12 +123,11 @@ def root_labels(root: Any, mixed: bool = False) -> Labels:
     return labels(Cells(np.atleast_1d(data), missing), "roots", mixed=mixed)
 
 
-def _edge_keys(a: Any, b: Any, root: Any) -> list[Any]:
-    """The two ends and the roots, as keys of one kind."""
+def _edge_keys(a: Any, b: Any, root: Any, lone: Any) -> list[Any]:
+    """The two ends, the roots and the lone nodes, as keys of one kind."""
     first = labels(a, "the first ends")
     columns = [first, labels(b, "second ends, one for each first end", len(first.keys))]
-    if root is not None:
-        columns.append(root_labels(root))
+    columns += [root_labels([] if root is None else root), labels(lone, "nodes")]
     for ids, what in zip(columns, ("the first end", "the second end", "the root"), strict=False):
         ids.complete(what)
     kinds = {isinstance(ids.keys, Text) for ids in columns if len(ids.keys)}
@@ -133,11 +137,12 @@ def _edge_keys(a: Any, b: Any, root: Any) -> list[Any]:
     return [ids.as_text() if True in kinds else ids.as_integers().data for ids in columns]
 
 
-def from_edges(a: Any, b: Any, root: Any = None) -> Forest:
+def from_edges(a: Any, b: Any, root: Any = None, lone: Any = ()) -> Forest:
+    """`lone` lists nodes that have no edge."""
     require_nodes(len(a) if hasattr(a, "shape") and a.shape else 0)
-    keys = _edge_keys(a, b, root)
-    edges, roots = len(keys[0]), 0 if root is None else len(keys[2])
-    _require_size(edges + roots)
+    keys = _edge_keys(a, b, root, lone)
+    edges, roots = len(keys[0]), len(keys[2])
+    _require_size(edges + roots + len(keys[3]))
     index = distinct(keys, at_least=edges + max(roots, 1))
     count = len(index)
     ends = np.zeros(2 * max(count, edges + roots), np.int32)  # each root has an edge to vertex 0

@@ -1,12 +1,23 @@
 """The named columns that stay with a tree."""
 
+import contextlib
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treequery.errors import InputError, UnknownColumnError
-from treequery.gate.cells import Cells, cells, column, exact_in_float, floats, gaps, library_of
+from treequery.errors import InputError, RangeError, UnknownColumnError
+from treequery.gate.cells import (
+    Cells,
+    cells,
+    column,
+    exact_in_float,
+    floats,
+    gaps,
+    library_of,
+    numeric,
+)
+from treequery.gate.ids import Ids, TextIds
 from treequery.gate.labels import is_polars_text
 from treequery.gate.text import Text
 from treequery.runtime.arrays import Array, frozen
@@ -35,13 +46,23 @@ def find_column(name: object, names: Iterable[Any]) -> Any:
 
 def snapshot(values: Any, name: str, rows: int) -> Any:
     """A column that later changes to the user's object cannot reach."""
+    if library_of(values) == "pyarrow":
+        import polars as pl
+
+        values = pl.from_arrow(values)
     if library_of(values) == "polars" and not values.dtype.is_numeric() and len(values) == rows:
         return values.clone()
     data, missing = column(values, f"cells in the column {name!r}", rows)
     if library_of(values) == "polars":  # it may be a view of a NumPy array
         shared = values.null_count() == 0 and data.dtype != object
         return type(values)(name, data.copy()) if shared else values.clone()
-    return Cells(data.copy(), None if missing is None else missing.copy())
+    if data.dtype != object:
+        return Cells(data.copy(), None if missing is None else missing.copy())
+    source = Cells(data.copy(), gaps(Cells(data, missing)))
+    if set(map(type, data)) - {type(None)} in ({int}, {float}, {int, float}):
+        with contextlib.suppress(RangeError):
+            return numeric(source, name)
+    return source
 
 
 def to_series(name: str, values: Any) -> "pl.Series":
@@ -54,6 +75,8 @@ def to_series(name: str, values: Any) -> "pl.Series":
         pieces: pl.Series = pl.Series([values.joined()]).str.split("\0")[0]
         return pieces.head(len(values)).replace("", None).alias(name)
     data, missing = source = cells(values)
+    if data.dtype.kind in "mM" and np.datetime_data(data.dtype)[0] in ("h", "m", "s"):
+        data = data.astype(f"{data.dtype.kind}8[ms]")  # the coarsest time that Polars has
     if data.dtype != object:
         series = pl.Series(name, data)
         return series if missing is None else series.scatter(np.flatnonzero(missing), None)
@@ -64,6 +87,10 @@ def to_series(name: str, values: Any) -> "pl.Series":
     if series.dtype == pl.Object:
         raise InputError(f"the column {name!r} cannot be written: give its cells one plain type")
     return series
+
+
+def id_series(ids: Ids) -> "pl.Series":
+    return to_series("", ids.text if isinstance(ids, TextIds) else ids.values)
 
 
 class Columns(Rebuilds):
@@ -80,6 +107,9 @@ class Columns(Rebuilds):
     @property
     def names(self) -> list[str]:
         return list(self._columns)
+
+    def extended(self, name: str, values: Any) -> "Columns":
+        return Columns(self._columns | {name: values}, self.as_typed)
 
     def source(self, name: object) -> Any:
         values = self._columns[find_column(name, self._columns)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from treequery.errors import InputError, UnknownNodeError
 from treequery.gate.answers import Names
-from treequery.gate.ids import Ids
+from treequery.gate.ids import Ids, IntegerIds
 from treequery.kernels import hubs, ladders, walks
 from treequery.kernels.gather import take
 from treequery.kernels.rooting import Preorder
@@ -83,6 +83,20 @@ class Forest(Rebuilds):
             return f"the edge above {node!r}"
         return f"the edge between {above!r} and {node!r} (row {self.edge_row[position]})"
 
+    def parent_rows(self) -> Array:
+        """By row, the row of the parent; a root's own."""
+        above = np.where(self.depth > 0, self.row[self.parent], self.row)
+        return take(above, self.position[1:])
+
+    def end_rows(self) -> tuple[Array, Array]:
+        """The two columns of ids that it was built from, as rows. A root's parent is masked."""
+        if self.edge_rows is None:
+            own, above = np.arange(len(self)), self.parent_rows()
+            return own, np.ma.array(above, mask=above == own)
+        ends = np.empty(2 * len(self), np.int32)
+        ends[self.entry[1:]], ends[self.entry[1:] ^ 1] = self.row[1:], self.row[self.parent[1:]]
+        return ends[0 : 2 * self.edge_rows : 2], ends[1 : 2 * self.edge_rows : 2]
+
     def apart(self, u: Array, v: Array) -> Array | None:
         """Which pairs lie in different trees."""
         return take(self.root, u) != take(self.root, v) if self.trees > 1 else None
@@ -92,7 +106,7 @@ class Forest(Rebuilds):
 
     @lazy
     def names(self) -> Names:
-        return Names(take(self.ids.values, self.row))
+        return Names(self.ids, self.row)
 
     @lazy
     def edge_row(self) -> Array:
@@ -103,7 +117,9 @@ class Forest(Rebuilds):
 
     @lazy
     def edge_names(self) -> Names:
-        return self.names if self.edge_rows is None else Names(self.edge_row.astype(np.int64))
+        if self.edge_rows is None:
+            return self.names
+        return Names(IntegerIds.counting(0, max(self.edge_rows, 1)), self.edge_row)
 
     @lazy
     def roots(self) -> Array:

@@ -46,9 +46,10 @@ class Ids(Rebuilds, abc.ABC):
     def item(self, row: int) -> Any:
         return self.values.item(row)
 
-    def why_unknown(self, node: Any) -> str:
+    def why_unknown(self, node: Any, typed: bool = True) -> str:
+        """`typed` is False for a file's cell, which had no choice of type."""
         hint = ""
-        if isinstance(node, int | str) and (type(node) not in self.scalar_types):
+        if typed and isinstance(node, int | str) and (type(node) not in self.scalar_types):
             hint = f"; its ids are {'text' if str in self.scalar_types else 'integers'}"
         return f"the tree has no node {node!r:.200}{hint}"
 
@@ -204,7 +205,7 @@ class TextIds(Ids):
 
     def __init__(self, text: Text) -> None:
         """`text` must be distinct; `of` checks that."""
-        self._text = text
+        self.text = text
 
     @classmethod
     def of(cls, text: Text) -> "TextIds":
@@ -214,11 +215,7 @@ class TextIds(Ids):
         return ids
 
     def __len__(self) -> int:
-        return len(self._text)
-
-    @property
-    def text(self) -> Text:
-        return self._text
+        return len(self.text)
 
     @lazy
     def values(self) -> Array:

@@ -20,6 +20,21 @@ def is_space(byte: int) -> bool:
 
 
 @kernel
+def _next_space(data: Array, at: int) -> int:
+    while at < len(data) and not is_space(data[at]):
+        at += 1
+    return at
+
+
+def cuts_between_tokens(data: Array, step: int) -> list[int]:
+    """Both ends of the data, and a space about every `step` bytes between them."""
+    cuts = [0]
+    while cuts[-1] < len(data):
+        cuts.append(_next_space(data, min(cuts[-1] + step, len(data))))
+    return cuts
+
+
+@kernel
 def count_tokens(data: Array) -> int:
     count = np.int32(len(data) > 0 and not is_space(data[0]))
     before, after = data[:-1], data[1:]
@@ -67,19 +82,23 @@ def parse_tokens(data: Array, out: Array) -> tuple[int, int]:
     return len(out), at
 
 
+@inline
+def write_digits(magnitude: np.uint64, out: Array, at: int) -> int:
+    """Write a number at `at`, and return the byte after it."""
+    digits = ((highest_bit(np.int64(magnitude) | 1) + 1) * 1233) >> 12  # 1233/4096 is log10(2)
+    digits += (magnitude | np.uint64(1)) >= _POWERS[digits]
+    for place in range(at + digits - 1, at - 1, -1):
+        out[np.uint64(place)] = np.uint64(_ZERO) + magnitude % np.uint64(10)
+        magnitude //= np.uint64(10)
+    return int(at + digits)
+
+
 @kernel
 def print_lines(numbers: Array, out: Array) -> int:
     """Write one number a line, and return the count of bytes."""
     at = 0
     for number in numbers:
         out[at] = _MINUS
-        at += number < 0
-        magnitude = np.uint64(abs(number))
-        digits = ((highest_bit(np.int64(magnitude) | 1) + 1) * 1233) >> 12  # 1233/4096 is log10(2)
-        digits += (magnitude | np.uint64(1)) >= _POWERS[digits]
-        for place in range(at + digits - 1, at - 1, -1):
-            out[np.uint64(place)] = np.uint64(_ZERO) + magnitude % np.uint64(10)
-            magnitude //= np.uint64(10)
-        out[at + digits] = _NEWLINE
-        at += digits + 1
+        at = write_digits(np.uint64(abs(number)), out, at + (number < 0)) + 1
+        out[at - 1] = _NEWLINE
     return at

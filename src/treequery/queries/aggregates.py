@@ -26,6 +26,7 @@ class Recipe(NamedTuple):
 class Aggregate(NamedTuple):
     prepare: Callable[[Recipe], tuple[Operation, Array]]
     needs_a_value: bool  # it has no answer for no values; with gaps skipped, it then folds to NaN
+    has_a_place: bool = True  # that `locate` can give
 
 
 def _sum(recipe: Recipe) -> tuple[Operation, Array]:
@@ -69,6 +70,6 @@ AGGREGATES = {
     "max_fall": Aggregate(lambda recipe: _rise(recipe, falling=True), needs_a_value=False),
     "min": Aggregate(lambda recipe: _extreme(recipe, largest=False), needs_a_value=True),
     "max": Aggregate(lambda recipe: _extreme(recipe, largest=True), needs_a_value=True),
-    "sum": Aggregate(_sum, needs_a_value=False),
-    "mean": Aggregate(_mean, needs_a_value=True),
+    "sum": Aggregate(_sum, needs_a_value=False, has_a_place=False),
+    "mean": Aggregate(_mean, needs_a_value=True, has_a_place=False),
 }

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treequery.errors import InputError
-from treequery.gate.answers import RAISE, Kind, answer
+from treequery.gate.answers import Kind, Omitted, answer
 from treequery.gate.forest import Forest
 from treequery.gate.values import Values
 from treequery.kernels import diameters, nearest
@@ -196,7 +196,7 @@ def report_nearest(forest: Forest, found: nearest.Nearest, u: Any, default: Any)
 
     nodes = forest.position[1:] if u is None else forest.locate(u)
     number = "float64" if found.distance.dtype.kind == "f" else "int64"
-    fills = None if default is np.ma.masked or default is RAISE else [default, math.inf]
+    fills = None if default is np.ma.masked or isinstance(default, Omitted) else [default, math.inf]
     return NearestSite(
         *answer(solve, [nodes], [forest.names, number], default, explain, fills=fills)
     )

@@ -167,7 +167,7 @@ class Along(Rebuilds):
         def build() -> RouteIndex:
             if len(self._columns) > 1:
                 raise InputError(f"{name} takes one column of values; several are for fold")
-            if locate and name in ("sum", "mean"):
+            if locate and not AGGREGATES[name].has_a_place:
                 raise InputError(f"a {name} has no place on the route to locate")
             recipe = Recipe(self._columns[0], self._skips, locate, 2 * self._forest.height + 1)
             return self._build(*AGGREGATES[name].prepare(recipe))

@@ -11,7 +11,6 @@ import hashlib
 import pickle
 import sys
 import uuid
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +21,9 @@ from numba.core import config, serialize
 from numba.core.caching import CompileResultCacheImpl
 from numba.core.compiler import CompileResult
 
-COMPILED_FOLDERS = ("kernels", "runtime")
+from treequery.runtime import progress
 
-before_compiling: list[Callable[[], None]] = []
+COMPILED_FOLDERS = ("kernels", "runtime")
 
 
 def _stamp() -> bytes:
@@ -76,8 +75,7 @@ class KernelCache:
         if seal == _seal(payload):
             # Kernels do not use Numba's runtime, so the slow `context.refresh()` is not needed.
             return CompileResult._rebuild(context, *pickle.loads(payload))
-        for notify in before_compiling:
-            notify()
+        progress.report(progress.COMPILING, 0)
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

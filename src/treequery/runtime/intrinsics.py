@@ -92,6 +92,16 @@ def choose(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
     return kind(types.boolean, kind, kind), build
 
 
+@_intrinsic
+def fused_multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """`a * b + c`, rounded once."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _llvm(builder, "llvm.fma.f64", ir.DoubleType(), *arguments)
+
+    return types.float64(types.float64, types.float64, types.float64), build
+
+
 def _extreme(for_integers: str, for_floats: str) -> Callable[..., Any]:
     def extreme(_: Any, a: Any, b: Any) -> Any:
         kind = types.float64 if types.float64 in (a, b) else types.int64

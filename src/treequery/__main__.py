@@ -1,0 +1,3 @@
+from treequery.cli import run
+
+run()

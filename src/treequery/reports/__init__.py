@@ -1,0 +1,1 @@
+"""Answers as tables and pictures: what the commands print, without the commands."""

@@ -1,4 +1,4 @@
-"""The three contest problems: each is a few lines over the public API, and a reader of its input."""
+"""The three contest problems: a few lines each over the public API, and their input."""
 
 from typing import IO
 

@@ -1,1 +1,1 @@
-"""Files and frames in, files out. Readers make columns, and leave all checks of a tree to `gate`."""
+"""Files and frames in, files out. Readers make columns, and `gate` checks the tree."""

@@ -4,7 +4,7 @@ import csv
 import io
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -99,7 +99,7 @@ def _tidied(text: str, layout: Layout) -> str:
 
 def _explain(text: str, layout: Layout, width: int, first_line: int) -> InputError:
     """Find the row that cannot be read."""
-    quoting = csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE
     lines = io.StringIO(text).readlines()
     reader = csv.reader(lines, delimiter=layout.separator, quoting=quoting, strict=True)
     problem = 'a quote (") is out of place: put the cell in quotes, and double any inside it'
@@ -143,7 +143,7 @@ class _Places(NamedTuple):
     first_row: int
     first_line: int
 
-    def __call__(self, row: int) -> str:
+    def name(self, row: int) -> str:
         before = row if self.kept is None else self.kept[row]
         breaks = sum(int(cells.str.count_matches("\n").sum()) for cells in self.parsed[:before])
         return f"row {self.first_row + row} (line {self.first_line + before + breaks})"
@@ -179,7 +179,7 @@ def chunks(
         yield Rows(
             renamed(frame, names),
             renamed(as_typed, names),
-            _Places(parsed, filled, row, line),
+            _Places(parsed, filled, row, line).name,
             decimal_comma=layout.separator == ";",
         )
         row, line = row + len(frame), line + lines

@@ -85,7 +85,7 @@ def from_frame(frame: Any, roles: Roles) -> Tree:
     ends = _id_columns(roles, columns)
     if roles.length is not None:
         find_column(roles.length, columns)
-    forest = _forest(roles, *map(columns.pop, ends), roles.root)
+    forest = _forest(roles, columns.pop(ends[0]), columns.pop(ends[1]), roles.root)
     kept = {str(name): snapshot(cells, str(name), forest.rows) for name, cells in columns.items()}
     return assemble(forest, Columns(kept), Origin("table", tuple(map(str, ends))), roles.length)
 

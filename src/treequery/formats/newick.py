@@ -45,7 +45,7 @@ class NewickIds(TextIds):
         return self._written(self._label, False)
 
     @lazy
-    def text(self) -> Text:  # type: ignore[override]
+    def text(self) -> Text:
         labels = self.labels()
         rows = np.flatnonzero(labels.sizes())
         group = first_rows(labels.take(rows))
@@ -61,7 +61,7 @@ class NewickIds(TextIds):
         rows = np.flatnonzero(named & (labels.data[labels.starts[:-1]] == ord("#")))
         claims = {
             int(label[1:]): row
-            for row, label in zip(rows, labels.take(rows).to_list(), strict=True)
+            for row, label in zip(rows.tolist(), labels.take(rows).to_list(), strict=True)
             if re.fullmatch("#(0|[1-9][0-9]{0,9})", label) and int(label[1:]) < len(self)
         }
         for number in [number for number in claims if not named[number]]:

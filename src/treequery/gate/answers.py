@@ -68,7 +68,7 @@ Kind: TypeAlias = str | Names  # of one field of an answer: a dtype, or position
 def _dtype(kind: Kind, default: Any) -> np.dtype[Any]:
     """The dtype that holds both the answers and the default."""
     natural = kind.values.dtype if isinstance(kind, Names) else np.dtype(kind)
-    if default is RAISE or default is np.ma.masked or natural == object:
+    if default is RAISE or default is np.ma.masked or natural.hasobject:
         return natural
     if isinstance(default, numbers.Integral) and not is_bool(default):
         return natural if INT64.min <= int(default) <= INT64.max else np.dtype(object)

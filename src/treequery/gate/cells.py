@@ -96,7 +96,7 @@ def cells(value: Any) -> Cells:
         value, library = pl.from_arrow(value), "polars"
     if library and not hasattr(value, "dtype"):  # a frame, as rows of a two-dimensional array
         columns = value if library == "polars" else [column for _, column in value.items()]
-        parts = [np.ma.array(*cells(column)[:1], mask=cells(column).missing) for column in columns]
+        parts = [np.ma.array(part.data, mask=gaps(part)) for part in map(cells, columns)]
         alike = len({part.dtype for part in parts}) == 1
         return cells(np.ma.stack([part if alike else part.astype(object) for part in parts], 1))
     return {"polars": _from_polars, "pandas": _from_pandas}.get(library, _from_python)(value)
@@ -112,9 +112,9 @@ def column(value: Any, what: str, count: int | None = None) -> Cells:
     return result
 
 
-def _whole(value: object) -> int | None:
+def _whole(value: Any) -> int | None:
     if isinstance(value, float | np.floating):
-        exact = abs(value) < 2.0 ** (np.finfo(type(value)).nmant + 1)
+        exact = abs(float(value)) < 2.0 ** (np.finfo(type(value)).nmant + 1)
         return int(value) if exact and value == int(value) else None
     if isinstance(value, decimal.Decimal) and value.is_finite() and value == int(value):
         value = int(value)
@@ -170,8 +170,8 @@ def numeric(source: Cells, what: str) -> Cells:
         kinds = set(map(type, data))
         known = numbers.Real | decimal.Decimal | np.bool_
         if strange := {other for other in kinds if not issubclass(other, known)}:
-            row = next(row for row, value in enumerate(data) if type(value) in strange)
-            raise InputError(f"{what} must be numbers, not {data[row]!r}", row)
+            at = next(at for at, value in enumerate(data) if type(value) in strange)
+            raise InputError(f"{what} must be numbers, not {data[at]!r}", at)
         if not all(issubclass(other, numbers.Integral | np.bool_) for other in kinds):
             whole = [value for value in data if isinstance(value, numbers.Integral)]
             require_exact_in_float(np.array(whole, object), what)
@@ -206,7 +206,7 @@ def step_counts(value: Any, what: str) -> Array:
     """A count of edges, of any shape, as int64. One past int64 is as good as its largest value."""
     source = cells(value)
     data, bad = integers(source)
-    for index in () if bad is None else np.flatnonzero(bad):
+    for index in () if bad is None else np.flatnonzero(bad).tolist():
         item = source.item(index)
         if not isinstance(item, int | float) or is_bool(item) or not 2**24 <= item < np.inf:
             raise InputError(f"{what} must be a whole number, not {item!r}", int(index))

@@ -17,7 +17,7 @@ from treequery.runtime.lazy import Rebuilds, lazy
 
 
 class Positions(NamedTuple):
-    """Nodes that are already looked up. Any node argument takes these, so several can share them."""
+    """Nodes that are already looked up. Any node argument takes these, which saves a lookup."""
 
     found: Array
 
@@ -113,7 +113,7 @@ class Forest(Rebuilds):
         """By position, the row of the edge above; some valid row where there is no such edge."""
         if self.edge_rows is None:
             return self.row
-        return np.minimum(self.entry >> 1, max(self.edge_rows - 1, 0))
+        return np.asarray(np.minimum(self.entry >> 1, max(self.edge_rows - 1, 0)))
 
     @lazy
     def edge_names(self) -> Names:

@@ -36,7 +36,9 @@ class Labels(NamedTuple):
         return Text.pack(["" if gap else str(key) for key, gap in pairs])
 
     def as_integers(self) -> Cells:
-        return self.keys.integers() if isinstance(self.keys, Text) else Cells(*self)
+        return (
+            self.keys.integers() if isinstance(self.keys, Text) else Cells(self.keys, self.missing)
+        )
 
 
 def from_text(text: Text) -> Labels:

@@ -84,7 +84,7 @@ class Text:
         return Text(data, starts)
 
     def argsort(self) -> Array:
-        """The order of distinct strings, a few bytes at a time. UTF-8 sorts as Python's str does."""
+        """The order of distinct strings, a few bytes at a time. UTF-8 sorts as str does."""
         order = np.arange(len(self))
         tied, group = order.copy(), np.zeros(len(self), np.int64)
         for offset in range(0, int(self.sizes().max(initial=0)), _SORT_KEY_BYTES):
@@ -117,7 +117,8 @@ class Text:
     def integers(self) -> Cells:
         """The integers that the strings name, as `12`, `12.0` or `1.2e1`. Others are missing."""
         values, spelling = self._read()
-        for row in np.flatnonzero((spelling == strings.NOT_AN_INTEGER) & (self.sizes() > 2)):
+        unread = (spelling == strings.NOT_AN_INTEGER) & (self.sizes() > 2)
+        for row in np.flatnonzero(unread).tolist():
             if _SCIENTIFIC.fullmatch(item := self.item(row)):
                 number = decimal.Decimal(item.replace(",", "."))
                 if number == int(number):

@@ -10,7 +10,7 @@ from fractions import Fraction
 import numpy as np
 
 from treequery.runtime.arrays import Array
-from treequery.runtime.intrinsics import fused_multiply_add, larger, smaller
+from treequery.runtime.intrinsics import fused_multiply_add, larger, smaller, unsigned
 from treequery.runtime.jit import inline
 
 POWER = np.dtype([("high", "f8"), ("low", "f8"), ("scale", "f8")])  # (high + low) * scale
@@ -56,7 +56,7 @@ def _sign(data: Array, at: int) -> tuple[int, int]:
 
 @inline
 def read_float(data: Array, start: int, powers: Array) -> tuple[float, int]:
-    """The number at `start` and the byte after it, or NaN and `start`. `data` must end in a zero."""
+    """The number at `start` and the byte after it, or NaN and `start`. `data` ends in a zero."""
     sign, first = _sign(data, start)
     digits, exponent, at = _append_digits(data, first, 0)
     if data[np.uint64(at)] == _POINT:
@@ -69,7 +69,7 @@ def read_float(data: Array, start: int, powers: Array) -> tuple[float, int]:
         direction, first = _sign(data, at + 1)
         written, _, after = _append_digits(data, first, 0)
         exponent, at = exponent + direction * written, after if after > first else at
-    power = powers[np.uint32(smaller(larger(exponent + _WIDEST_EXPONENT, 0), len(powers) - 1))]
+    power = powers[unsigned(smaller(larger(exponent + _WIDEST_EXPONENT, 0), len(powers) - 1))]
     high = float(digits)
     product = high * power["high"]
     rest = float(digits - np.int64(high)) * power["high"] + high * power["low"]

@@ -16,7 +16,7 @@ import numpy as np
 from treequery.kernels.gather import ahead
 from treequery.kernels.walks import trace
 from treequery.runtime.arrays import Array, records
-from treequery.runtime.intrinsics import choose, larger, prefetch, smaller
+from treequery.runtime.intrinsics import choose, larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
 
 # A tree's diameter. It is first a pair of positions, then the pair of their indexes in the spines.
@@ -46,7 +46,7 @@ def _find_ends(depth: Array, lengths: Array, is_target: Array, pending: Array, e
     for level in pending:
         level["height"], level["target"] = none, 0
     for x in range(len(depth) - 1, 0, -1):
-        below, beside = pending[np.uint32(depth[x] + 1)], pending[np.uint32(depth[x])]
+        below, beside = pending[unsigned(depth[x] + 1)], pending[unsigned(depth[x])]
         height, target = below["height"], below["target"]
         below["height"] = none
         if is_target[x] & (larger(height, 0) > longest):
@@ -84,7 +84,7 @@ def _hang(parent: Array, lengths: Array, is_target: Array, spines: Spines) -> No
     for tree in spines.ends:
         top = tree["a"]
         for index in range(tree["a"], tree["b"] + 1):
-            place[np.uint32(node[index])]["index"] = index
+            place[unsigned(node[index])]["index"] = index
             marks[index]["left"] = -lengths[0]
             top = index if node[index] < node[top] else top
         x = node[top]
@@ -94,9 +94,9 @@ def _hang(parent: Array, lengths: Array, is_target: Array, spines: Spines) -> No
             x = parent[x]
     marks[0]["left"] = 0
     for x in range(1, len(parent)):
-        here, above = place[x], place[np.uint32(parent[x])]
+        here, above = place[x], place[unsigned(parent[x])]
         placed = here["index"] != 0
-        index = np.uint32(choose(placed, here["index"], above["index"]))
+        index = unsigned(choose(placed, here["index"], above["index"]))
         hangs = choose(placed, here["hangs"], above["hangs"] + lengths[x])
         here["index"], here["hangs"] = index, hangs
         if is_target[x] & (hangs > marks[index]["left"]):
@@ -109,17 +109,17 @@ def _mark(lengths: Array, spines: Spines) -> None:
     for tree in spines.ends:
         along, farthest, target = 0, -lengths[0], 0
         for index in range(tree["b"], tree["a"] - 1, -1):
-            mark = marks[np.uint32(index)]
+            mark = marks[unsigned(index)]
             if index < tree["b"]:
-                along += lengths[np.uint32(larger(node[index], node[index + 1]))]
+                along += lengths[unsigned(larger(node[index], node[index + 1]))]
             if along + mark["left"] > farthest:
                 farthest, target = along + mark["left"], worst[index]["left"]
             mark["from_b"], mark["right"], worst[index]["right"] = along, farthest, target
         along, farthest = 0, -lengths[0]
         for index in range(tree["a"], tree["b"] + 1):
-            mark = marks[np.uint32(index)]
+            mark = marks[unsigned(index)]
             if index > tree["a"]:
-                along += lengths[np.uint32(larger(node[index], node[index - 1]))]
+                along += lengths[unsigned(larger(node[index], node[index - 1]))]
             if along + mark["left"] > farthest:
                 farthest, target = along + mark["left"], worst[index]["left"]
             mark["from_a"], mark["left"], worst[index]["left"] = along, farthest, target
@@ -165,7 +165,7 @@ def _last_before(spines: Spines, twice_middle: float, low: int, high: int) -> in
     first, last = larger(low, smaller(high, spines.guide[k])), smaller(high, spines.guide[k + 1])
     while first < last:
         probe = (first + last + 1) >> 1
-        before = 2 * spines.marks[np.uint32(probe)]["from_a"] <= twice_middle
+        before = 2 * spines.marks[unsigned(probe)]["from_a"] <= twice_middle
         first, last = choose(before, probe, first), choose(before, last, probe - 1)
     return int(first)
 
@@ -175,7 +175,7 @@ def radius_of_one(spines: Spines, u: Array, radius: Array, worst: Array) -> None
     """The farthest target in the site's own tree. `worst` may be empty."""
     for i in range(len(u)):
         prefetch(spines.place, u[ahead(u, i)])
-        place = spines.place[np.uint32(u[i])]
+        place = spines.place[unsigned(u[i])]
         mark = spines.marks[place["index"]]
         radius[i] = place["hangs"] + larger(mark["from_a"], mark["from_b"])
         if len(worst):
@@ -197,7 +197,7 @@ def radius_of_two(
     for i in range(len(u)):
         prefetch(spines.place, u[ahead(u, i)])
         prefetch(spines.place, v[ahead(u, i)])
-        first, second = spines.place[np.uint32(u[i])], spines.place[np.uint32(v[i])]
+        first, second = spines.place[unsigned(u[i])], spines.place[unsigned(v[i])]
         swap = first["index"] > second["index"]
         places[2 * i + swap], places[2 * i + 1 - swap] = first, second
     for i in range(len(u)):
@@ -212,8 +212,8 @@ def radius_of_two(
         lead_left = at_left["from_a"] - left["hangs"]
         lead_right = at_right["from_b"] - right["hangs"]
         last = _last_before(spines, lead_left + right_a, left["index"], right["index"] - 1)
-        after = np.uint32(smaller(last + 1, len(marks) - 1))
-        to_left = choose(shared, marks[np.uint32(last)]["left"] - lead_left, 0)
+        after = unsigned(smaller(last + 1, len(marks) - 1))
+        to_left = choose(shared, marks[unsigned(last)]["left"] - lead_left, 0)
         to_right = choose(shared, marks[after]["right"] - lead_right, 0)
         radius[i] = larger(larger(to_a, to_b), larger(to_left, to_right))
         if len(worst):

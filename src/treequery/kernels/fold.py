@@ -15,7 +15,16 @@ from treequery.kernels.hubs import GAP_BITS, GAP_MASK, Hubs
 from treequery.kernels.operations import Operation, Summary
 from treequery.kernels.plans import PLAN, plan_route, plan_routes
 from treequery.runtime.arrays import Array, records
-from treequery.runtime.intrinsics import choose, larger, load, prefetch, put, smaller, store
+from treequery.runtime.intrinsics import (
+    choose,
+    larger,
+    load,
+    prefetch,
+    put,
+    smaller,
+    store,
+    unsigned,
+)
 from treequery.runtime.jit import bind, inline, kernel
 from treequery.runtime.threads import together
 
@@ -44,8 +53,8 @@ def engine(operation: Operation) -> Engine:
     identity = operation.identity
 
     @inline
-    def term(values: Array, x: int) -> Summary:
-        return lift(load(values[np.uint32(x)]), np.int64(x))  # type: ignore[arg-type]
+    def term(values: Array, x: Any) -> Summary:
+        return lift(load(values[unsigned(x)]), np.int64(x))  # type: ignore[arg-type]
 
     def fill_upward(layout: Hubs, folds: Folds) -> None:
         table, hubs = folds.table, layout.hubs
@@ -54,23 +63,23 @@ def engine(operation: Operation) -> Engine:
             store(table[hub], identity)
             stop = hubs[h + 1]["position"] if h + 1 < len(hubs) else len(layout.parent)
             for x in range(hub + 1, stop):
-                above = load(table[np.uint32(layout.parent[np.uint32(x)])])
-                store(table[np.uint32(x)], join(term(folds.values, x), above))
+                above = load(table[unsigned(layout.parent[unsigned(x)])])
+                store(table[unsigned(x)], join(term(folds.values, x), above))
 
     def fill_downward(layout: Hubs, folds: Folds) -> None:
         parent, anchor, table = layout.parent, layout.anchor, folds.table[len(layout.parent) :]
         for hub in layout.hubs:  # up each spine
             below, summary = np.int64(hub["position"]), identity
             x = np.int64(parent[below])
-            while anchor[np.uint32(x)] & GAP_MASK:
+            while anchor[unsigned(x)] & GAP_MASK:
                 summary = join(term(folds.values, x if folds.on_nodes else below), summary)
-                store(table[np.uint32(x)], summary)
-                below, x = x, np.int64(parent[np.uint32(x)])
-        for x in range(len(parent)):  # then what hangs from the spines
-            gap = anchor[x] & GAP_MASK
-            if gap and x != layout.hubs[np.uint32(anchor[x] >> GAP_BITS)]["position"] - gap:
-                above = load(table[np.uint32(parent[x])])
-                store(table[x], join(term(folds.values, x), above))
+                store(table[unsigned(x)], summary)
+                below, x = x, np.int64(parent[unsigned(x)])
+        for y in range(len(parent)):  # then what hangs from the spines
+            gap = anchor[y] & GAP_MASK
+            if gap and y != layout.hubs[unsigned(anchor[y] >> GAP_BITS)]["position"] - gap:
+                above = load(table[unsigned(parent[y])])
+                store(table[y], join(term(folds.values, y), above))
 
     @inline
     def at_hub(layout: Hubs, folds: Folds, h: int) -> Summary:
@@ -114,9 +123,9 @@ def engine(operation: Operation) -> Engine:
     def assemble(folds: Folds, from_u: int, from_u_hub: int, from_v_hub: int, from_v: int) -> Any:
         table = folds.table
         outward = join(
-            load(table[np.uint32(from_u)]), load(table[np.uint32(from_u_hub + folds.closing)])
+            load(table[unsigned(from_u)]), load(table[unsigned(from_u_hub + folds.closing)])
         )
-        backward = join(load(table[np.uint32(from_v)]), load(table[np.uint32(from_v_hub)]))
+        backward = join(load(table[unsigned(from_v)]), load(table[unsigned(from_v_hub)]))
         return finish(join(outward, flip(backward)))
 
     @inline
@@ -125,10 +134,10 @@ def engine(operation: Operation) -> Engine:
         from_first = from_last = identity
         while last > first:
             from_last = join(from_last, term(folds.values, last))
-            last = np.int64(parent[np.uint32(last)])
+            last = np.int64(parent[unsigned(last)])
         while first > last:
             from_first = join(from_first, term(folds.values, first))
-            first = np.int64(parent[np.uint32(first)])
+            first = np.int64(parent[unsigned(first)])
         if folds.on_nodes:
             from_first = join(from_first, term(folds.values, first))
         summary = join(from_first, flip(from_last))
@@ -162,7 +171,7 @@ def engine(operation: Operation) -> Engine:
         for level in range(len(pending)):
             store(pending[level], identity)
         for x in range(len(depth) - 1, 0, -1):
-            siblings, children = pending[np.uint32(depth[x])], pending[np.uint32(depth[x] + 1)]
+            siblings, children = pending[unsigned(depth[x])], pending[unsigned(depth[x] + 1)]
             summary = join(term(values, x), load(children))
             store(children, identity)
             store(siblings, join(summary, load(siblings)))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from treequery.runtime.arrays import Array, plain
-from treequery.runtime.intrinsics import prefetch, smaller
+from treequery.runtime.intrinsics import prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.threads import LONG_CHUNK, spread
 
@@ -21,7 +21,7 @@ def ahead(items: Array, i: int) -> int:
 def _take(source: Array, index: Array, out: Array) -> None:
     for i in range(len(index)):
         prefetch(source, index[ahead(index, i)])
-        out[i] = source[np.uint32(index[i])]
+        out[i] = source[unsigned(index[i])]
 
 
 def take(source: Array, index: Array, out: Array | None = None) -> Array:

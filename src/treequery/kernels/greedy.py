@@ -10,10 +10,8 @@ same choices. A search for the least radius jumps to those ends, and so finishes
 
 from typing import NamedTuple
 
-import numpy as np
-
 from treequery.runtime.arrays import Array
-from treequery.runtime.intrinsics import choose
+from treequery.runtime.intrinsics import choose, unsigned
 from treequery.runtime.jit import inline, kernel
 
 
@@ -40,11 +38,12 @@ def cover(
     above), and gives up at one more than `tops` can hold. `pending` is a stack, by depth."""
     depth, lengths, served, detour = demand
     far = lengths[0]
-    count, below, above = 0, 0, far
+    below: float = 0
+    count, above = 0, far
     for level in pending:
         level["need"], level["have"] = -1, far
     for x in range(len(depth) - 1, 0, -1):
-        inside, beside = pending[np.uint32(depth[x] + 1)], pending[np.uint32(depth[x])]
+        inside, beside = pending[unsigned(depth[x] + 1)], pending[unsigned(depth[x])]
         need, have = inside["need"], inside["have"]
         inside["need"], inside["have"] = -1, far
         below, above = _bracket(served[x], radius, below, above)

@@ -17,7 +17,15 @@ import numpy as np
 
 from treequery.kernels.gather import ahead
 from treequery.runtime.arrays import Array, records
-from treequery.runtime.intrinsics import choose, highest_bit, larger, lowest_bit, prefetch, smaller
+from treequery.runtime.intrinsics import (
+    choose,
+    highest_bit,
+    larger,
+    lowest_bit,
+    prefetch,
+    smaller,
+    unsigned,
+)
 from treequery.runtime.jit import inline, kernel
 
 GAP_BITS = 6
@@ -51,13 +59,13 @@ def _anchor(parent: Array, hubs: Array, anchor: Array) -> None:
     for h in range(len(hubs)):
         position = hubs[h]["position"]
         anchor[position] = h << GAP_BITS
-        x = np.uint32(parent[position])
+        x = unsigned(parent[position])
         while anchor[x] < 0:
             anchor[x] = (h << GAP_BITS) + position - x
-            x = np.uint32(parent[x])
+            x = unsigned(parent[x])
         hubs[h]["parent"] = anchor[x] >> GAP_BITS
     for x in range(1, len(parent)):
-        anchor[x] = choose(anchor[x] < 0, anchor[np.uint32(parent[x])], anchor[x])
+        anchor[x] = choose(anchor[x] < 0, anchor[unsigned(parent[x])], anchor[x])
 
 
 @kernel
@@ -100,8 +108,8 @@ def find_hubs(parent: Array) -> Hubs:
 def top_hub(lowest: Array, a: int, b: int) -> int:
     """The LCA of two hubs: the least parent in the preorder range between them."""
     first, last = smaller(a, b), larger(a, b)
-    k = np.uint32(highest_bit((last - first) | 1))
-    least = smaller(lowest[k, np.uint32(first + 1)], lowest[k, np.uint32(last + 1 - (1 << k))])
+    k = unsigned(highest_bit((last - first) | 1))
+    least = smaller(lowest[k, unsigned(first + 1)], lowest[k, unsigned(last + 1 - (1 << k))])
     top: int = choose(a == b, first, least)
     return top
 
@@ -116,20 +124,20 @@ def close_in_a_bush(u: int, v: int, anchor: int) -> bool:
 def walk_to_lca(parent: Array, u: int, v: int) -> int:
     first, top = smaller(u, v), larger(u, v)
     while top > first:
-        top = parent[np.uint32(top)]
+        top = parent[unsigned(top)]
     return int(top)
 
 
 @inline
 def _lca_by_hubs(layout: Hubs, u: int, v: int) -> tuple[int, bool]:
     """The LCA, and whether it is in doubt because the ends may hang from one node together."""
-    a, b = layout.anchor[np.uint32(u)], layout.anchor[np.uint32(v)]
+    a, b = layout.anchor[unsigned(u)], layout.anchor[unsigned(v)]
     top = top_hub(layout.lowest, a >> GAP_BITS, b >> GAP_BITS)
     gap = larger(
         choose(a >> GAP_BITS == top, a & GAP_MASK, 0), choose(b >> GAP_BITS == top, b & GAP_MASK, 0)
     )
     doubt = (a == b) & (abs(u - v) < 2 * BLOCK)
-    return layout.hubs[np.uint32(top)]["position"] - gap, doubt
+    return layout.hubs[unsigned(top)]["position"] - gap, doubt
 
 
 @kernel
@@ -139,7 +147,7 @@ def lca(layout: Hubs, u: Array, v: Array, out: Array, walks: Array) -> None:
         prefetch(layout.anchor, u[ahead(u, i)])
         prefetch(layout.anchor, v[ahead(u, i)])
         out[i], doubt = _lca_by_hubs(layout, u[i], v[i])
-        walks[np.uint32(count)] = i
+        walks[unsigned(count)] = i
         count += doubt
     walks = walks[:count]
     for j in range(count):

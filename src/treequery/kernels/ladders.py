@@ -12,7 +12,7 @@ import numpy as np
 from treequery.kernels.gather import ahead
 from treequery.kernels.hubs import GAP_BITS, GAP_MASK, Hubs
 from treequery.runtime.arrays import Array, records
-from treequery.runtime.intrinsics import larger, prefetch, smaller
+from treequery.runtime.intrinsics import larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import kernel
 
 LEAST_EXTENSION = 32  # so that in a shallow tree every ladder reaches the root
@@ -55,10 +55,10 @@ def _measure(hubs: Array, deepest_first: Array, ladder: Array, is_foot: Array) -
 @kernel
 def _fill(layout: Hubs, feet: Array, ladder: Array, rungs: Array) -> None:
     for foot in feet:
-        x, base = np.uint32(layout.hubs[foot]["position"]), ladder[foot]["base"]
+        x, base = unsigned(layout.hubs[foot]["position"]), ladder[foot]["base"]
         for depth in range(ladder[foot]["depth"], ladder[foot]["top"] - 1, -1):
-            rungs[np.uint32(base + depth)] = x
-            x = np.uint32(layout.parent[x])
+            rungs[unsigned(base + depth)] = x
+            x = unsigned(layout.parent[x])
 
 
 def build_ladders(layout: Hubs, depth: Array) -> Ladders:
@@ -80,21 +80,21 @@ def ancestors(
     for i in range(len(u)):
         prefetch(layout.anchor, u[ahead(u, i)])
         prefetch(index.depth, u[ahead(u, i)])
-        x = np.uint32(u[i])
+        x = unsigned(u[i])
         goal = larger(index.depth[x] - steps[i], floor)
-        hub, gap = np.uint32(layout.anchor[x] >> GAP_BITS), layout.anchor[x] & GAP_MASK
+        hub, gap = unsigned(layout.anchor[x] >> GAP_BITS), layout.anchor[x] & GAP_MASK
         ladder = index.ladder[hub]
         bottom = ladder["depth"]
         while goal < ladder["top"]:
             ladder = index.ladder[ladder["next"]]
-        out[i] = index.rungs[np.uint32(ladder["base"] + smaller(goal, bottom))]
-        walks[np.uint32(count)] = i
+        out[i] = index.rungs[unsigned(ladder["base"] + smaller(goal, bottom))]
+        walks[unsigned(count)] = i
         count += (goal > bottom) | (out[i] > layout.hubs[hub]["position"] - gap)
     walks = walks[:count]
     for j in range(count):
         prefetch(layout.parent, u[walks[ahead(walks, j)]])
         i = walks[j]
-        x = np.uint32(u[i])
+        x = unsigned(u[i])
         for _ in range(smaller(steps[i], index.depth[x] - floor)):
-            x = np.uint32(layout.parent[x])
+            x = unsigned(layout.parent[x])
         out[i] = x

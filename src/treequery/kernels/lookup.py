@@ -10,7 +10,7 @@ import numpy as np
 
 from treequery.kernels.gather import ahead
 from treequery.runtime.arrays import Array
-from treequery.runtime.intrinsics import choose, prefetch
+from treequery.runtime.intrinsics import choose, prefetch, unsigned
 from treequery.runtime.jit import inline, kernel
 
 SLOT = np.dtype([("key", "i8"), ("vertex", "u4")])
@@ -32,9 +32,9 @@ class Hashed(NamedTuple):
 def find_direct(table: Direct, keys: Array, through: Array, out: Array) -> None:
     for i in range(len(keys)):
         offset = np.uint64(keys[i] - table.first)
-        vertex = np.uint32(choose(offset < np.uint64(table.span), np.int64(offset) + 1, 0))
+        vertex = unsigned(choose(offset < np.uint64(table.span), np.int64(offset) + 1, 0))
         if len(table.vertices):
-            vertex = np.uint32(table.vertices[vertex])
+            vertex = unsigned(table.vertices[vertex])
         out[i] = through[vertex] if len(through) else vertex
 
 
@@ -42,7 +42,7 @@ def find_direct(table: Direct, keys: Array, through: Array, out: Array) -> None:
 def _home(table: Hashed, key: int) -> int:
     mixed = np.uint64(key * table.multiplier)
     mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(table.multiplier)
-    return int(np.uint32(mixed >> np.uint64(table.shift)))
+    return int(unsigned(mixed >> np.uint64(table.shift)))
 
 
 @inline
@@ -52,7 +52,7 @@ def _slot(table: Hashed, key: int) -> int:
     mask = len(slots) - 1
     at += (slots[at]["key"] != key) & (slots[at]["vertex"] != 0)  # most collisions, no branch
     at &= mask
-    while (slots[np.uint32(at)]["key"] != key) & (slots[np.uint32(at)]["vertex"] != 0):
+    while (slots[unsigned(at)]["key"] != key) & (slots[unsigned(at)]["vertex"] != 0):
         at = (at + 1) & mask
     return at
 
@@ -62,7 +62,7 @@ def insert(table: Hashed, keys: Array, out: Array) -> None:
     """Give each new key the vertex of its row. `out` gets the vertex of each key's first row."""
     for i in range(len(keys)):
         prefetch(table.slots, _home(table, keys[ahead(keys, i)]))
-        slot = table.slots[np.uint32(_slot(table, keys[i]))]
+        slot = table.slots[unsigned(_slot(table, keys[i]))]
         slot["key"], slot["vertex"] = keys[i], choose(slot["vertex"] == 0, i + 1, slot["vertex"])
         out[i] = slot["vertex"]
 
@@ -71,10 +71,10 @@ def insert(table: Hashed, keys: Array, out: Array) -> None:
 def find_hashed(table: Hashed, keys: Array, through: Array, out: Array) -> None:
     for i in range(len(keys)):
         prefetch(table.slots, _home(table, keys[ahead(keys, i)]))
-        out[i] = table.slots[np.uint32(_slot(table, keys[i]))]["vertex"]
+        out[i] = table.slots[unsigned(_slot(table, keys[i]))]["vertex"]
     if len(through):
         for i in range(len(keys)):
-            out[i] = through[np.uint32(out[i])]
+            out[i] = through[unsigned(out[i])]
 
 
 def _find_one(table: Hashed, through: Array, key: int) -> int:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treequery.runtime.arrays import Array
-from treequery.runtime.intrinsics import choose
+from treequery.runtime.intrinsics import choose, unsigned
 from treequery.runtime.jit import inline, kernel
 
 
@@ -22,7 +22,7 @@ class Nearest(NamedTuple):
 @inline
 def _offer(nearest: Nearest, source: int, target: int, length: float) -> None:
     site, distance = nearest
-    source, target = np.uint32(source), np.uint32(target)  # type: ignore[assignment]
+    source, target = unsigned(source), unsigned(target)  # type: ignore[assignment]
     offered = distance[source] + length
     shorter = offered < distance[target]
     site[target] = choose(shorter, site[source], site[target])
@@ -47,7 +47,7 @@ def first_above(parent: Array, lengths: Array, nearest: Nearest) -> None:
     site, distance = nearest
     for x in range(1, len(parent)):
         if not site[x]:
-            above = np.uint32(parent[x])
+            above = unsigned(parent[x])
             site[x], distance[x] = site[above], distance[above] + lengths[x]
 
 

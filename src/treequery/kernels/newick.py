@@ -11,6 +11,7 @@ import numpy as np
 from treequery.kernels.decimals import read_float
 from treequery.kernels.integers import is_space, write_digits
 from treequery.runtime.arrays import Array
+from treequery.runtime.intrinsics import unsigned
 from treequery.runtime.jit import inline, kernel
 
 # How a parse ends.
@@ -100,16 +101,16 @@ def parse(data: Array, at: int, powers: Array, longest: int, out: Parsed) -> tup
     at = _skip(data, at)
     if at == len(data) - 1:
         return NO_TREE, at, 0
-    count, node, state = 1, np.uint32(1), _NOTHING
+    count, node, state = 1, unsigned(1), _NOTHING
     while True:
         byte = data[np.uint64(at)]
         if (byte == _OPEN and state == _NOTHING) or (byte == _COMMA and node != 1):
-            above = node if byte == _OPEN else np.uint32(parent[node])
-            count, node, state, at = count + 1, np.uint32(count + 1), _NOTHING, at + 1
+            above = node if byte == _OPEN else unsigned(parent[node])
+            count, node, state, at = count + 1, unsigned(count + 1), _NOTHING, at + 1
             parent[node], depth[node] = above, depth[above] + 1
             label[node], length[node] = -1, math.nan
         elif byte == _CLOSE and node != 1:
-            node, state, at = np.uint32(parent[node]), _CHILDREN, at + 1
+            node, state, at = unsigned(parent[node]), _CHILDREN, at + 1
         elif byte == _COLON and state < _LENGTH:
             start, state = _skip(data, at + 1), _LENGTH
             length[node], at = _read_length(data, start, powers)

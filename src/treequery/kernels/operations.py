@@ -164,7 +164,7 @@ def rise(number: str) -> Operation:
 
     floor, ceiling = _bounds(number)
     identity = (ceiling, floor if number == "float64" else zero, zero, zero)
-    functions = map(inline, (lift, join, flip, finish))
+    functions = inline(lift), inline(join), inline(flip), inline(finish)
     return Operation(f"rise_{number}", (number,) * 4, (_wide(number),), identity, *functions)
 
 

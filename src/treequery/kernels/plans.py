@@ -17,7 +17,7 @@ import numpy as np
 from treequery.kernels.gather import ahead
 from treequery.kernels.hubs import GAP_BITS, GAP_MASK, Hubs, close_in_a_bush, top_hub
 from treequery.runtime.arrays import Array
-from treequery.runtime.intrinsics import choose, highest_bit, prefetch, store
+from treequery.runtime.intrinsics import choose, highest_bit, prefetch, store, unsigned
 from treequery.runtime.jit import inline, kernel
 
 PLAN = np.dtype([("from_u", "u4"), ("from_u_hub", "u4"), ("from_v_hub", "u4"), ("from_v", "u4")])
@@ -27,7 +27,7 @@ PLAN = np.dtype([("from_u", "u4"), ("from_u_hub", "u4"), ("from_v_hub", "u4"), (
 def _leave(layout: Hubs, x: int, anchor: int, top: int) -> tuple[int, int, int]:
     """How a route leaves x's cluster: the row of that piece, the hub it ends at, and its ranks."""
     h, in_link = anchor >> GAP_BITS, anchor & GAP_MASK != 0
-    hub = layout.hubs[np.uint32(h)]
+    hub = layout.hubs[unsigned(h)]
     downward, upward = in_link & (h == top), in_link & (h != top)
     return (
         x + choose(downward, len(layout.anchor), 0),
@@ -39,11 +39,11 @@ def _leave(layout: Hubs, x: int, anchor: int, top: int) -> tuple[int, int, int]:
 @inline
 def plan_route(layout: Hubs, u: int, v: int) -> tuple[tuple[int, int, int, int], bool]:
     """The fields of a PLAN, and whether the route must be walked instead."""
-    a, b = layout.anchor[np.uint32(u)], layout.anchor[np.uint32(v)]
+    a, b = layout.anchor[unsigned(u)], layout.anchor[unsigned(v)]
     top = top_hub(layout.lowest, a >> GAP_BITS, b >> GAP_BITS)
     from_u, u_hub, u_ranks = _leave(layout, u, a, top)
     from_v, v_hub, v_ranks = _leave(layout, v, b, top)
-    level = highest_bit(u_ranks ^ v_ranks ^ layout.hubs[np.uint32(top)]["rank"])
+    level = highest_bit(u_ranks ^ v_ranks ^ layout.hubs[unsigned(top)]["rank"])
     base = 2 * len(layout.anchor) + level * len(layout.hubs)
     one_link = (a >> GAP_BITS == b >> GAP_BITS) & (a & GAP_MASK != 0) & (b & GAP_MASK != 0)
     walk = one_link | ((a == b) & close_in_a_bush(u, v, a))
@@ -59,7 +59,7 @@ def plan_routes(layout: Hubs, u: Array, v: Array, plans: Array, walks: Array) ->
         prefetch(layout.anchor, v[ahead(u, i)])
         plan, walk = plan_route(layout, u[i], v[i])
         store(plans[i], plan)
-        walks[np.uint32(count)] = i
+        walks[unsigned(count)] = i
         count += walk
     for i in walks[:count]:
         store(plans[i], (0, 0, 0, 0))  # rows that are in the cache

@@ -14,7 +14,7 @@ import numpy as np
 
 from treequery.kernels.gather import ahead
 from treequery.runtime.arrays import Array
-from treequery.runtime.intrinsics import choose, larger, prefetch
+from treequery.runtime.intrinsics import choose, larger, prefetch, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.threads import LONG_CHUNK, spread, together
 
@@ -40,16 +40,16 @@ class Preorder(NamedTuple):
 @kernel
 def _link(ends: Array, latest: Array, after: Array) -> None:
     for half in range(len(ends) - 1, -1, -1):
-        prefetch(latest, ends[np.uint32(larger(half - 64, 0))])
-        vertex = np.uint32(ends[np.uint32(half)])
-        after[np.uint32(half ^ 1)] = latest[vertex]
+        prefetch(latest, ends[unsigned(larger(half - 64, 0))])
+        vertex = unsigned(ends[unsigned(half)])
+        after[unsigned(half ^ 1)] = latest[vertex]
         latest[vertex] = half
 
 
 @kernel
 def _close_rings(ends: Array, latest: Array, after: Array, start: int, stop: int) -> None:
-    for half in range(np.uint32(start), np.uint32(stop)):
-        first = latest[np.uint32(ends[np.uint32(half ^ 1)])]
+    for half in range(unsigned(start), unsigned(stop)):
+        first = latest[unsigned(ends[unsigned(half ^ 1)])]
         after[half] = choose(after[half] < 0, first, after[half])
 
 
@@ -71,11 +71,11 @@ def _follow(
             lane["slot"], lane["segment"] = segments[waiting]["start"], waiting
             active, waiting = active + 1, waiting + 1
         for i in range(active - 1, -1, -1):
-            lane = lanes[np.uint32(i)]
+            lane = lanes[unsigned(i)]
             half, slot = lane["half"], lane["slot"]
             if len(tour):
                 tour[slot] = half
-            half = np.uint32(after[half])
+            half = unsigned(after[half])
             prefetch(after, half)
             lane["half"], lane["slot"] = half, slot + 1
             if (half >> 1) & CUT_MASK == phase:
@@ -103,10 +103,10 @@ def _read_brackets(tour: Array, way_back: Array, depth: Array, entry: Array) -> 
     way_back[0] = way_back[1] = -1
     for half in tour:
         descends = half != expected
-        outer = way_back[np.uint32(level)]
+        outer = way_back[unsigned(level)]
         # Written at every step; only a step down moves on and so keeps them.
-        entry[np.uint32(position)], depth[np.uint32(position)] = half ^ 1, level
-        way_back[np.uint32(level + 1)] = expected
+        entry[unsigned(position)], depth[unsigned(position)] = half ^ 1, level
+        way_back[unsigned(level + 1)] = expected
         expected = choose(descends, half ^ 1, outer)
         position += descends
         level += 2 * descends - 1
@@ -117,7 +117,7 @@ def parents_from_depths(depth: Array, latest: Array, parent: Array) -> None:
     """A node's parent is the latest position one level up."""
     parent[0] = latest[0] = 0
     for x in range(1, len(depth)):
-        level = np.uint32(depth[x])
+        level = unsigned(depth[x])
         parent[x] = latest[level]
         latest[level + 1] = x
 
@@ -127,10 +127,10 @@ def _number(ends: Array, entry: Array, row: Array, position: Array) -> None:
     row[0] = position[0] = 0
     for x in range(1, len(entry)):
         prefetch(ends, entry[ahead(entry, x)])
-        row[x] = ends[np.uint32(entry[x])] - 1
+        row[x] = ends[unsigned(entry[x])] - 1
     for x in range(1, len(row)):
         prefetch(position, row[ahead(row, x)])
-        position[np.uint32(row[x] + 1)] = x
+        position[unsigned(row[x] + 1)] = x
 
 
 def _euler_tour(ends: Array) -> Array | None:

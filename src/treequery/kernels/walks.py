@@ -1,11 +1,9 @@
 """Single linear passes and walks over positions."""
 
-import numpy as np
-
 from treequery.kernels.gather import ahead
 from treequery.kernels.hubs import walk_to_lca
 from treequery.runtime.arrays import Array
-from treequery.runtime.intrinsics import larger, prefetch, smaller
+from treequery.runtime.intrinsics import larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
 
 
@@ -13,7 +11,7 @@ from treequery.runtime.jit import inline, kernel
 def subtree_ends(parent: Array, end: Array) -> None:
     """Raise `end[x]` from x + 1 to the first position after the subtree of x."""
     for x in range(len(parent) - 1, 0, -1):
-        above = np.uint32(parent[x])
+        above = unsigned(parent[x])
         end[above] = larger(end[above], end[x])
 
 
@@ -23,9 +21,9 @@ def trace(parent: Array, depth: Array, u: int, v: int, out: Array) -> int:
     top = walk_to_lca(parent, u, v)
     rising, falling = depth[u] - depth[top], depth[v] - depth[top]
     for i in range(rising + 1):
-        out[i], u = u, parent[np.uint32(u)]
+        out[i], u = u, parent[unsigned(u)]
     for i in range(rising + falling, rising, -1):
-        out[i], v = v, parent[np.uint32(v)]
+        out[i], v = v, parent[unsigned(v)]
     return int(rising + falling + 1)
 
 
@@ -51,6 +49,6 @@ def group_extremes(groups: Array, members: Array, first: Array, last: Array) -> 
     for i in range(len(groups)):
         prefetch(first, groups[ahead(groups, i)])
         prefetch(last, groups[ahead(groups, i)])
-        group = np.uint32(groups[i] - 1)
+        group = unsigned(groups[i] - 1)
         first[group] = smaller(first[group], members[i])
         last[group] = larger(last[group], members[i])

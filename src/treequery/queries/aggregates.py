@@ -59,8 +59,8 @@ def _rise(recipe: Recipe, falling: bool) -> tuple[Operation, Array]:
         if high - low > INT64.max:
             raise RangeError(f"the difference between {low} and {high} overflows int64")
         data = np.empty(len(values.data), np.uint32 if high - low < 2**32 else np.int64)
-        terms = (high, values.data) if falling else (values.data, low)
-        np.subtract(*terms, out=data, casting="unsafe")
+        larger, smaller = (high, values.data) if falling else (values.data, low)
+        np.subtract(larger, smaller, out=data, casting="unsafe")
     make = operations.located_rise if recipe.locate else operations.rise
     return recipe.maybe_skipping(make(data.dtype.name)), data
 

@@ -65,13 +65,10 @@ class _Problem:
         return (self.candidate.site[tops[:count]] if count <= most else None), below, above
 
     def within(self, radius: Any) -> Array:
-        if (
-            not isinstance(radius, numbers.Real)
-            or is_bool(radius)
-            or not float(min(radius, 1)) >= 0
-        ):  # type: ignore[call-overload]
+        is_number = isinstance(radius, numbers.Real) and not is_bool(radius)
+        if not (is_number and radius >= 0):
             raise InputError(f"radius must be a number of at least 0, not {radius!r}")
-        limit = min(radius, self.widest)  # type: ignore[call-overload]
+        limit = min(radius.item() if isinstance(radius, np.generic) else radius, self.widest)
         limit = min(float(limit) * (1 + TOLERANCE), self.widest) if self.is_float else int(limit)
         self.least_radius(limit)
         sites = self.cover(limit, len(self.forest))[0]

@@ -16,7 +16,7 @@ from treequery.runtime.arrays import Array
 
 
 def ids_in_row_order(forest: Forest, positions: Array) -> Array:
-    return forest.ids.values[np.sort(forest.row[positions])]
+    return forest.ids.values.take(np.sort(forest.row[positions]))
 
 
 def leaves(forest: Forest) -> Array:
@@ -69,7 +69,7 @@ def jump(forest: Forest, u: Any, v: Any, k: Any, default: Any) -> Any:
         up, down, apart = _legs(forest, u, v)
         rising, left = k <= up, up + down - k
         forest.climb(np.where(rising, u, v), np.where(rising, k, np.maximum(left, 0)), True, out)
-        return np.logical_or(apart, left < 0)
+        return apart | (left < 0)
 
     def explain(u: int, v: int, k: int) -> str:
         if forest.root[u] != forest.root[v]:
@@ -83,7 +83,7 @@ def jump(forest: Forest, u: Any, v: Any, k: Any, default: Any) -> Any:
 def lca(forest: Forest, u: Any, v: Any, default: Any) -> Any:
     def solve(u: Array, v: Array, out: Array) -> Array | None:
         forest.lca(u, v, out)
-        return out == 0
+        return np.equal(out, 0)
 
     inputs = [forest.locate(u), forest.locate(v)]
     return answer(solve, inputs, [forest.names], default, forest.explain_apart)[0]
@@ -104,8 +104,8 @@ def lca_of(forest: Forest, nodes: Any, groups: Any, default: Any) -> Any:
     if groups is None:
         if not members.size and default is RAISE:
             raise NoAnswerError("no answer: an empty set has no common ancestor")
-        ends = (members.min(), members.max()) if members.size else (0, 0)
-        return _lca_of_ends(forest, *np.array(ends, np.int32), default)
+        ends = np.array((members.min(), members.max()) if members.size else (0, 0), np.int32)
+        return _lca_of_ends(forest, ends[0], ends[1], default)
     members = column(members, "nodes").data
     keys = labels(groups, "group keys, one for each node", len(members)).complete("the group key")
     index = distinct([keys])

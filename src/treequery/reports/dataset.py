@@ -122,7 +122,7 @@ class Dataset(Rebuilds):
     def _id_column(self, frame: pl.DataFrame, name: str | None) -> pl.Series:
         """The one named, or else the one named as the tree's ids are, or else the first."""
         if name is not None:
-            return frame[find_column(name, frame.columns)]
+            return frame.get_column(find_column(name, frame.columns))
         return frame[(matches(self.ids.name, frame.columns) or frame.columns)[0]]
 
     def _listed(self, path: str, column: str | None) -> Positions:

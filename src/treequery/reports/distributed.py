@@ -1,4 +1,4 @@
-"""A Dask frame of pairs, answered a partition at a time by the code that `pairs` runs on a chunk."""
+"""A Dask frame of pairs, answered by the code that `pairs` runs on each chunk of a file."""
 
 import pickle
 import uuid

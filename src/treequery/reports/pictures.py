@@ -22,7 +22,7 @@ _NAMED = 60  # nodes; with more, only the marked ones are named
 _NAMED_SITES = 12
 _FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
 _PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
-_BOX = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none", "alpha": 0.8}
+_BOX = {"boxstyle": "round,pad=0", "facecolor": "white", "edgecolor": "none", "alpha": 0.8}
 _MARK, _NO_SITE = "#c1121f", "#8d8d8d"
 _PALETTE = np.array(
     ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#8c564b", "#7b52ab", "#9a9a00"]
@@ -54,9 +54,9 @@ def _short(node: object) -> str:
     return text if len(text) <= 40 else f"{text[:24]}...{text[-13:]}"
 
 
-def _label(ax: "Axes", text: object, x: float, y: float, **style: Any) -> None:
-    style = {"xytext": (5, 5), "fontsize": 8, "bbox": _BOX, "zorder": 6} | style
-    ax.annotate(_short(text), (x, y), textcoords="offset points", **_PLAIN, **style)
+def _label(ax: "Axes", text: object, x: float, y: float) -> None:
+    style: dict[str, Any] = {"fontsize": 8, "bbox": _BOX, "zorder": 6, **_PLAIN}
+    ax.annotate(_short(text), (x, y), (6, 3), textcoords="offset points", **style)
 
 
 def _axis_of_route(tree: Tree, edges: Array) -> tuple[Array, str]:

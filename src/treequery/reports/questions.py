@@ -140,7 +140,8 @@ class Questions(Rebuilds):
     """Some questions as typed, checked against one tree. Indexes last from batch to batch."""
 
     def __init__(self, data: Dataset, typed: Iterable[str], of_pairs: bool, options: Options):
-        self.data, self.options, self._of_pairs = data, options, of_pairs
+        self.data: Dataset = data
+        self.options, self._of_pairs = options, of_pairs
         self.typed = list(dict.fromkeys(typed))
         for text in self.typed:
             if self._parse(text)[0].uses_lengths:

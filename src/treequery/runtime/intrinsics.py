@@ -4,12 +4,16 @@ import operator
 from collections.abc import Callable
 from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 _I1, _I32, _I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
+
+# Marks an index as not negative, which spares Numba the test for counting from the end.
+unsigned: Callable[[Any], Any] = np.uint32
 
 
 def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:

@@ -33,7 +33,8 @@ class lazy(Generic[T]):
     def __get__(self, instance: Any, owner: type | None = None) -> T:
         if instance is None:
             return self  # type: ignore[return-value]
-        return once(vars(instance), self._build.__name__, lambda: self._build(instance))
+        store: dict[str, T] = vars(instance)
+        return once(store, self._build.__name__, lambda: self._build(instance))
 
 
 class Rebuilds:

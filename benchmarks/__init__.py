@@ -1,0 +1,1 @@
+"""Speed and memory against the peers, each pair timed in one run. Run `python -m benchmarks`."""

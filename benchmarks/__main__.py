@@ -1,0 +1,26 @@
+"""Print the tables of docs/performance.md. Every answer that is timed is also checked."""
+
+import argparse
+import importlib
+import tempfile
+from pathlib import Path
+
+SECTIONS = ("problems", "commands", "peers", "routes", "coverage", "files", "calls", "scale")
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=" ".join(SECTIONS))
+    parser.add_argument("--textbook", type=Path, help="folder of built textbook programs")
+    parser.add_argument("--data", type=Path, help="folder of real trees, with flu.tre")
+    parser.add_argument("--huge", action="store_true", help="also run 10^8 nodes (12 GB)")
+    options = parser.parse_args()
+    if unknown := set(options.sections) - set(SECTIONS):
+        parser.error(f"no such section: {', '.join(unknown)}")
+    for section in options.sections or SECTIONS:
+        with tempfile.TemporaryDirectory() as folder:
+            options.folder = Path(folder)
+            importlib.import_module(f"benchmarks.{section}").run(options)
+
+
+main()

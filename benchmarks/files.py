@@ -1,0 +1,120 @@
+"""Newick against phyloframe and CompactTree, `pairs` against Polars alone, and saved trees."""
+
+import functools
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import treequery as tq
+from benchmarks import inputs
+from benchmarks.harness import (
+    COMMAND,
+    best,
+    isolated,
+    memory,
+    ms,
+    process,
+    reset_peak,
+    row,
+    table,
+    times,
+)
+
+N = 10**6
+
+POLARS_ALONE = """
+import sys, polars as pl
+ids = pl.read_parquet(sys.argv[1], columns=["node"]).with_row_index("position")
+pairs = pl.scan_csv(sys.argv[2])
+for end in ("u", "v"):
+    positions = ids.lazy().rename({"node": end, "position": f"{end}_position"})
+    pairs = pairs.join(positions, on=end, how="left", maintain_order="left")
+pairs.sink_csv(sys.argv[3])
+"""
+
+PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
+"""
+
+
+def newick_loader(peer):
+    """A function that loads a file, and one that lists the lengths of what it returns."""
+    if peer == "phyloframe":
+        from phyloframe.legacy import alifestd_from_newick_polars as load
+
+        return lambda path: load(Path(path).read_text()), lambda tree: tree["branch_length"]
+    if peer == "CompactTree":
+        from CompactTree import compact_tree
+
+        return compact_tree, lambda t: list(map(t.get_edge_length, range(t.get_num_nodes())))
+    return tq.read, lambda tree: tree.lengths
+
+
+def load_newick(peer, tiny, path):
+    load, lengths = newick_loader(peer)
+    load(tiny)
+    before = reset_peak()
+    load(path)
+    peak = memory() - before
+    seconds, tree = best(functools.partial(load, path))
+    return seconds, peak, float(np.nansum(np.array(lengths(tree), float)))
+
+
+def newick(folder):
+    table("Newick of 10^6 tips", "shape", "reader", "ms", "MiB beyond imports")
+    inputs.write_newick(folder / "tiny.nwk", 4, "random")
+    tq.read(folder / "tiny.nwk")  # compiles
+    for shape in ("random", "deep"):
+        total = inputs.write_newick(path := folder / "tree.nwk", N, shape)
+        for peer in ("phyloframe", "CompactTree", "treequery"):
+            seconds, peak, length = isolated(load_newick, peer, str(folder / "tiny.nwk"), str(path))
+            assert np.isclose(length, total)
+            row(shape, peer, ms(seconds), peak >> 20)
+        first = best(lambda path=path: tq.read(path).distance(["t1"], ["t2"]))[0]
+        row(shape, "treequery, to a first distance between labels", ms(first), "")
+
+
+def pairs(folder, tree, rng):
+    saved, source, output = folder / "tree.parquet", folder / "pairs.csv", folder / "out.csv"
+    headings = "Polars alone ms", "treequery ms", "ratio", "treequery peak MiB"
+    table("pairs, with text ids, on a saved tree of 10^6 nodes", "rows", "--get", *headings)
+    ids = pl.Series(tree.nodes.tolist())
+    for count in (10**7, 3 * 10**7):
+        u, v = rng.integers(0, N, (2, count))
+        pl.DataFrame({"u": ids.gather(u), "v": ids.gather(v)}).write_csv(source)
+        alone = [sys.executable, "-c", POLARS_ALONE, saved, source, output]
+        peer = best(functools.partial(process, alone), 3)[0]
+        for get in ("distance", "lca"):
+            command = [*COMMAND, "pairs", saved, source, "--get", get, "-o", output]
+            own, peak = best(functools.partial(process, [sys.executable, "-c", PEAK, *command]), 3)
+            expected = getattr(tree, get)(tree.nodes[u[-N:]], tree.nodes[v[-N:]])
+            assert pl.read_csv(output)[get].tail(N).to_list() == expected.tolist()
+            row(f"{count:,}", get, ms(peer), ms(own), f"{own / peer:.2f}", int(peak) >> 10)
+
+
+def opening(folder, tree):
+    path = folder / "tree.parquet"
+
+    def read_and_build():
+        frame = pl.read_parquet(path)
+        return tq.Tree.from_parents(frame["parent"], frame["length"], frame["node"])
+
+    (own, opened), (plain, _) = best(lambda: tq.read(path)), best(read_and_build)
+    assert np.array_equal(opened.nodes, tree.nodes)
+    table("Opening that saved tree", "tq.read ms", "Polars' read and one build ms", "ratio")
+    row(ms(own), ms(plain), times(own / plain))
+
+
+def run(options):
+    newick(options.folder)
+    rng = np.random.default_rng(4)
+    parent, ids = inputs.parents(N, "random", rng), inputs.ids("text", N, rng)
+    above = np.where(parent < 0, None, ids[parent])
+    tree = tq.Tree.from_parents(above, inputs.lengths(parent, rng), ids)
+    tree.save(options.folder / "tree.parquet")
+    pairs(options.folder, tree, rng)
+    opening(options.folder, tree)

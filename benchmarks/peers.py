@@ -1,0 +1,114 @@
+"""`lca` and `distance`: batches against higra, single calls against tskit, and kinds of id."""
+
+import functools
+
+import higra
+import numpy as np
+import tskit
+
+import treequery as tq
+from benchmarks import inputs
+from benchmarks.harness import best, both, figure, ms, row, table, times
+
+N = 10**6
+SINGLE_CALLS = 100_000
+
+
+def higra_order(parent):
+    """higra wants the leaves first, and each parent after its children."""
+    key = -inputs.depths(parent)
+    key[np.bincount(parent[parent >= 0], minlength=N) == 0] = -N
+    old = np.argsort(key)
+    new = np.argsort(old)
+    return old, new, np.r_[new[parent[old[:-1]]], N - 1]
+
+
+def build_higra(algorithm, old, new, ordered, lengths):
+    """higra has no distance query, so that is composed from its LCA."""
+    tree = higra.Tree(ordered)
+    index = tree.lowest_common_ancestor_preprocess(algorithm)
+    far = higra.propagate_sequential_and_accumulate(tree, lengths[old], higra.Accumulators.sum)
+
+    def distance(u, v):
+        a, b = new[u], new[v]
+        return far[a] + far[b] - 2 * far[index.lca(a, b)]
+
+    return lambda u, v: old[index.lca(new[u], new[v])], distance
+
+
+def build_ours(parent, lengths, ids=None):
+    tree = tq.Tree.from_parents(parent, lengths, ids)
+    tree.lca(tree.nodes[:1], tree.nodes[:1]), tree.distance(tree.nodes[:1], tree.nodes[:1])
+    return tree
+
+
+def against_higra(rng):
+    headings = "higra ms", "treequery ms", "speed-up", "one thread"
+    table("Against the better of higra's two indexes, n = q = 10^6", "shape", "job", *headings)
+    for shape in ("random", "deep"):
+        parent = inputs.parents(N, shape, rng)
+        lengths, (u, v) = inputs.lengths(parent, rng), rng.integers(0, N, (2, N))
+        ordering, order = best(functools.partial(higra_order, parent))
+        builds = [
+            best(functools.partial(build_higra, algorithm, *order, lengths))
+            for algorithm in ("sparse_table", "sparse_table_block")
+        ]
+        *ours, tree = both(functools.partial(build_ours, parent, lengths))
+        build = min(seconds for seconds, _ in builds)
+        jobs = {"build": (build + ordering, ours), "build, higra's order given": (build, ours)}
+        for at, ask in enumerate((tree.lca, tree.distance)):
+            theirs = [best(functools.partial(asks[at], u, v)) for _, asks in builds]
+            *ours, answers = both(functools.partial(ask, u, v))
+            assert np.allclose(answers, theirs[0][1], rtol=1e-9, atol=1e-7)
+            jobs[ask.__name__] = min(seconds for seconds, _ in theirs), ours
+        for job, (peer, ours) in jobs.items():
+            row(shape, job, ms(peer), ms(ours[0]), *(times(peer / own) for own in ours))
+
+
+def build_tskit(parent, lengths):
+    age, child = -inputs.sum_to_root(parent, lengths), np.flatnonzero(parent >= 0)
+    child = child[np.lexsort((child, parent[child], age[parent[child]]))].astype(np.int32)
+    tables, above = tskit.TableCollection(1), parent[child].astype(np.int32)
+    tables.nodes.set_columns(flags=np.ones(N, np.uint32), time=age)
+    tables.edges.set_columns(left=np.zeros(N - 1), right=np.ones(N - 1), parent=above, child=child)
+    return tables.tree_sequence().first()
+
+
+def each(ask, u, v):
+    u, v = u.tolist(), v.tolist()
+    seconds, answers = best(lambda: list(map(ask, u, v)))
+    return f"{seconds / len(u) * 1e6:.2f}", np.array(answers)
+
+
+def kinds_of_id(rng):
+    parent = inputs.parents(N, "random", rng)
+    lengths, (u, v) = inputs.lengths(parent, rng), rng.integers(0, N, (2, N))
+    a, b, peer = u[:SINGLE_CALLS], v[:SINGLE_CALLS], build_tskit(parent, lengths)
+    (mrca, tops), (between, distances) = each(peer.mrca, a, b), each(peer.distance_between, a, b)
+    table("One call, in microseconds, on 10^6 nodes", "", "lca", "distance", "max_rise")
+    row("tskit", mrca, between, "")
+    batches = {}
+    for kind in ("dense", "sparse", "text"):
+        ids = inputs.ids(kind, N, rng)
+        above = ids[np.where(parent < 0, np.arange(N), parent)]
+        build, tree = best(functools.partial(build_ours, above, lengths, ids))
+        asks = tree.lca, tree.distance, tree.along(rng.integers(0, 10**6, N)).max_rise
+        singles = [each(ask, ids[a], ids[b]) for ask in asks]
+        row(f"{kind} ids", *(micros for micros, _ in singles))
+        timed = [best(functools.partial(ask, ids[u], ids[v])) for ask in asks]
+        assert np.array_equal(singles[0][1], ids[tops]) and np.allclose(singles[1][1], distances)
+        for (_, single), (_, batch) in zip(singles, timed, strict=True):
+            assert np.array_equal(single, batch[:SINGLE_CALLS])
+        batches[kind] = [build, *(seconds for seconds, _ in timed)]
+    table(
+        "Kinds of id, n = q = 10^6: ms (against dense)", "", "build", "lca", "distance", "max_rise"
+    )
+    for kind, seconds in batches.items():
+        pairs = zip(seconds, batches["dense"], strict=True)
+        row(f"{kind} ids", *(f"{ms(own)} ({figure(own / dense)})" for own, dense in pairs))
+
+
+def run(options):
+    rng = np.random.default_rng(1)
+    against_higra(rng)
+    kinds_of_id(rng)

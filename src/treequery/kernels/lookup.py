@@ -54,7 +54,7 @@ def _slot(table: Hashed, key: int) -> int:
     at &= mask
     while (slots[unsigned(at)]["key"] != key) & (slots[unsigned(at)]["vertex"] != 0):
         at = (at + 1) & mask
-    return at
+    return int(at)
 
 
 @kernel

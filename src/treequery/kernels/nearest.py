@@ -22,7 +22,7 @@ class Nearest(NamedTuple):
 @inline
 def _offer(nearest: Nearest, source: int, target: int, length: float) -> None:
     site, distance = nearest
-    source, target = unsigned(source), unsigned(target)  # type: ignore[assignment]
+    source, target = unsigned(source), unsigned(target)
     offered = distance[source] + length
     shorter = offered < distance[target]
     site[target] = choose(shorter, site[source], site[target])

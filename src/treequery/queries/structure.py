@@ -69,7 +69,8 @@ def jump(forest: Forest, u: Any, v: Any, k: Any, default: Any) -> Any:
         up, down, apart = _legs(forest, u, v)
         rising, left = k <= up, up + down - k
         forest.climb(np.where(rising, u, v), np.where(rising, k, np.maximum(left, 0)), True, out)
-        return np.logical_or(apart, left < 0)
+        apart |= left < 0
+        return apart
 
     def explain(u: int, v: int, k: int) -> str:
         if forest.root[u] != forest.root[v]:

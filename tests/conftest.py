@@ -1,11 +1,35 @@
+import csv
+import io
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
+
+from treequery.cli import main
 
 os.environ.setdefault("MPLBACKEND", "agg")
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        assert self.status == 0, self.err
+        return list(csv.DictReader(io.StringIO(self.out)))
+
+    def column(self, name):
+        return [row[name] for row in self.rows]
+
+    @property
+    def refusal(self):
+        assert (self.status, self.out) == (2, "") and "Traceback" not in self.err
+        return self.err
 
 
 @pytest.fixture
@@ -23,3 +47,9 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process."""
+    return lambda *words: Outcome(main(list(map(str, words))), *capsys.readouterr())

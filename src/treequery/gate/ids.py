@@ -12,7 +12,7 @@ from treequery.gate.cells import INT64, Cells, cells, first_true, integers
 from treequery.gate.labels import Keys, is_polars_text
 from treequery.gate.text import Text
 from treequery.kernels import lookup, strings
-from treequery.limits import MAX_ID_BYTES
+from treequery.limits import MAX_ID_BYTES, require_memory
 from treequery.runtime.arrays import Array, plain
 from treequery.runtime.jit import bind
 from treequery.runtime.lazy import Rebuilds, lazy
@@ -138,6 +138,7 @@ class IntegerIds(Ids):
         else:
             source = cells(nodes)  # type: ignore[assignment]
             keys, bad = integers(source)  # type: ignore[arg-type]
+        require_memory(4 * keys.size, f"a batch of {keys.size:,} nodes")
         found = self.find(keys.reshape(-1), through).reshape(keys.shape)
         if bad is not None:
             found[bad] = 0

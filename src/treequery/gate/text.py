@@ -88,6 +88,8 @@ class Text:
         order = np.arange(len(self))
         tied, group = order.copy(), np.zeros(len(self), np.int64)
         for offset in range(0, int(self.sizes().max(initial=0)), _SORT_KEY_BYTES):
+            if not len(tied):
+                break
             keys = np.empty(len(tied), np.int64)
             strings.sort_keys(self.data, self.starts, order[tied], offset, keys)
             by_key = np.argsort(keys)

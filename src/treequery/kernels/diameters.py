@@ -62,7 +62,7 @@ def _find_ends(depth: Array, lengths: Array, is_target: Array, pending: Array, e
         height = choose(height < 0, none, height + lengths[x])
         if (height + beside["height"] > longest) & (smaller(height, beside["height"]) >= 0):
             longest, a, b = height + beside["height"], target, beside["target"]
-        beside["target"] = choose(height > beside["height"], target, beside["target"])
+        beside["target"] = choose(height >= beside["height"], target, beside["target"])
         beside["height"] = choose(height > beside["height"], height, beside["height"])
     return count
 

@@ -96,11 +96,11 @@ def _read_length(data: Array, start: int, powers: Array) -> tuple[float, int]:
 def parse(data: Array, at: int, powers: Array, longest: int, out: Parsed) -> tuple[int, int, int]:
     """Read the tree that starts at `at`. Returns how it ended, at which byte, and its size."""
     parent, depth, label, length = out
-    parent[0], depth[0], label[0], length[0] = 0, -1, -1, math.nan
-    parent[1], depth[1], label[1], length[1] = 0, 0, -1, math.nan
     at = _skip(data, at)
     if at == len(data) - 1:
         return NO_TREE, at, 0
+    parent[0], depth[0], label[0], length[0] = 0, -1, -1, math.nan
+    parent[1], depth[1], label[1], length[1] = 0, 0, -1, math.nan
     count, node, state = 1, unsigned(1), _NOTHING
     while True:
         byte = data[np.uint64(at)]

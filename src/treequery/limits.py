@@ -15,7 +15,7 @@ FREE_INFLATED_BYTES = 64 << 20
 
 _BUILD_BYTES_PER_NODE = 48
 _MEMORY_PER_TEXT_BYTE = 4
-_ALWAYS_FITS = 32 << 20
+_ALWAYS_FITS = 64 << 20
 
 
 def free_memory() -> int:

@@ -11,7 +11,7 @@ from treequery.gate.ids import Ids, IntegerIds
 from treequery.kernels import hubs, ladders, walks
 from treequery.kernels.gather import take
 from treequery.kernels.rooting import Preorder
-from treequery.runtime.arrays import Array
+from treequery.runtime.arrays import Array, scratch
 from treequery.runtime.jit import bind
 from treequery.runtime.lazy import Rebuilds, lazy
 
@@ -144,11 +144,11 @@ class Forest(Rebuilds):
 
     @lazy
     def hubs(self) -> hubs.Hubs:
-        return hubs.find_hubs(self.parent)
+        return hubs.find_hubs(self.parent, self.depth)
 
     @lazy
     def ladders(self) -> ladders.Ladders:
-        return ladders.build_ladders(self.hubs, self.depth)
+        return ladders.build_ladders(self.hubs)
 
     @lazy
     def find_one(self) -> Callable[[Any], int | None]:
@@ -166,12 +166,12 @@ class Forest(Rebuilds):
     def lca(self, u: Array, v: Array, out: Array | None = None) -> Array:
         """Positions in, positions out; 0 for ends in different trees."""
         out = np.empty(len(u), np.int32) if out is None else out
-        hubs.lca(self.hubs, u, v, out, np.empty(len(u), np.int32))
+        hubs.lca(self.hubs, u, v, out, scratch(3, len(u)))
         return out
 
     def climb(self, u: Array, steps: Array, stop_at_root: bool, out: Array | None = None) -> Array:
         """Positions in, positions out; 0 above the root, unless the climb stops there."""
         out = np.empty(len(u), np.int32) if out is None else out
         floor = 0 if stop_at_root else -1
-        ladders.ancestors(self.hubs, self.ladders, u, steps, floor, out, np.empty(len(u), np.int32))
+        ladders.ancestors(self.hubs, self.ladders, u, steps, floor, out)
         return out

@@ -13,7 +13,7 @@ from treequery.gate.labels import Keys, is_polars_text
 from treequery.gate.text import Text
 from treequery.kernels import lookup, strings
 from treequery.limits import MAX_ID_BYTES, require_memory
-from treequery.runtime.arrays import Array, plain
+from treequery.runtime.arrays import Array, plain, strided
 from treequery.runtime.jit import bind
 from treequery.runtime.lazy import Rebuilds, lazy
 from treequery.runtime.threads import CHUNK, LONG_CHUNK, spread
@@ -59,7 +59,7 @@ def _span(*columns: Array) -> tuple[int, int]:
     bounds: list[int] = []
     for keys in columns:
         spread(
-            lambda lo, hi, keys=keys: bounds.extend((keys[lo:hi].min(), keys[lo:hi].max())),  # type: ignore[misc]
+            lambda lo, hi, keys=keys: bounds.extend(lookup.bounds(strided(keys[lo:hi], np.int64))),  # type: ignore[misc]
             len(keys),
             LONG_CHUNK,
         )
@@ -126,7 +126,7 @@ class IntegerIds(Ids):
         direct = isinstance(self._table, lookup.Direct)
         find: Any = lookup.find_direct if direct else lookup.find_hashed
         spread(
-            lambda lo, hi: find(self._table, plain(keys[lo:hi], np.int64), through, found[lo:hi]),
+            lambda lo, hi: find(self._table, strided(keys[lo:hi], np.int64), through, found[lo:hi]),
             len(keys),
             LONG_CHUNK if direct else CHUNK,
         )

@@ -15,7 +15,7 @@ import numpy as np
 
 from treequery.kernels.gather import ahead
 from treequery.kernels.walks import trace
-from treequery.runtime.arrays import Array, records
+from treequery.runtime.arrays import Array, allocate
 from treequery.runtime.intrinsics import choose, larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
 
@@ -143,7 +143,7 @@ def build_spines(
     ends, node = np.empty(trees, ENDS), np.empty(len(parent), np.int32)
     ends = ends[: _find_ends(depth, lengths, is_target, pending, ends)]
     node = node[: _trace_spines(parent, depth, ends, node)]
-    marks = records(len(node), [(name, number) for name in ("from_a", "from_b", "left", "right")])
+    marks = allocate(len(node), [(name, number) for name in ("from_a", "from_b", "left", "right")])
     marks[0] = 0
     place = np.zeros(len(parent), [("index", "u4"), ("hangs", number)])
     spines = Spines(node, ends, place, marks, np.zeros(len(node), WORST), node[:0], 0.0)

@@ -11,17 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treequery.kernels.gather import ahead
-from treequery.kernels.hubs import GAP_BITS, GAP_MASK, Hubs
+from treequery.kernels.hubs import GAP_MASK, Hubs, find_hanging
 from treequery.kernels.operations import Operation, Summary
-from treequery.kernels.plans import PLAN, plan_route, plan_routes
-from treequery.runtime.arrays import Array, records
+from treequery.kernels.plans import Plan, is_walked, pieces_of, plan_routes
+from treequery.runtime.arrays import Array, allocate
 from treequery.runtime.intrinsics import (
-    choose,
     larger,
     load,
     prefetch,
     put,
-    smaller,
     store,
     unsigned,
 )
@@ -66,7 +64,7 @@ def engine(operation: Operation) -> Engine:
                 above = load(table[unsigned(layout.parent[unsigned(x)])])
                 store(table[unsigned(x)], join(term(folds.values, x), above))
 
-    def fill_downward(layout: Hubs, folds: Folds) -> None:
+    def fill_downward(layout: Hubs, folds: Folds, hanging: Array) -> None:
         parent, anchor, table = layout.parent, layout.anchor, folds.table[len(layout.parent) :]
         for hub in layout.hubs:  # up each spine
             below, summary = np.int64(hub["position"]), identity
@@ -75,11 +73,9 @@ def engine(operation: Operation) -> Engine:
                 summary = join(term(folds.values, x if folds.on_nodes else below), summary)
                 store(table[unsigned(x)], summary)
                 below, x = x, np.int64(parent[unsigned(x)])
-        for y in range(len(parent)):  # then what hangs from the spines
-            gap = anchor[y] & GAP_MASK
-            if gap and y != layout.hubs[unsigned(anchor[y] >> GAP_BITS)]["position"] - gap:
-                above = load(table[unsigned(parent[y])])
-                store(table[y], join(term(folds.values, y), above))
+        for y in hanging[: find_hanging(layout, hanging)]:  # then what hangs from the spines
+            above = load(table[unsigned(parent[unsigned(y)])])
+            store(table[unsigned(y)], join(term(folds.values, y), above))
 
     @inline
     def at_hub(layout: Hubs, folds: Folds, h: int) -> Summary:
@@ -130,31 +126,28 @@ def engine(operation: Operation) -> Engine:
 
     @inline
     def walk(parent: Array, folds: Folds, u: int, v: int) -> Any:
-        first, last = smaller(u, v), larger(u, v)
-        from_first = from_last = identity
-        while last > first:
-            from_last = join(from_last, term(folds.values, last))
-            last = np.int64(parent[unsigned(last)])
-        while first > last:
-            from_first = join(from_first, term(folds.values, first))
-            first = np.int64(parent[unsigned(first)])
+        """Nothing is flipped here, so the compiler drops the fields for the other direction."""
+        outward = inward = identity
+        while u != v:
+            while u > v:
+                outward, u = join(outward, term(folds.values, u)), parent[unsigned(u)]
+            while v > u:
+                inward, v = join(term(folds.values, v), inward), parent[unsigned(v)]
         if folds.on_nodes:
-            from_first = join(from_first, term(folds.values, first))
-        summary = join(from_first, flip(from_last))
-        return finish(choose(u <= v, summary, flip(summary)))
+            outward = join(outward, term(folds.values, u))
+        return finish(join(outward, inward))
 
-    def answer(
-        parent: Array, folds: Folds, u: Array, v: Array, plans: Array, walks: Array, out: Any
-    ) -> None:
-        for i in range(len(plans)):
-            later = plans[ahead(plans, i)]
-            prefetch(folds.table, later["from_u"])
-            prefetch(folds.table, later["from_u_hub"] + folds.closing)
-            prefetch(folds.table, later["from_v_hub"])
-            prefetch(folds.table, later["from_v"])
-            put(out, i, assemble(folds, *load(plans[i])))
-        for j in range(len(walks)):
-            soon, i = walks[ahead(walks, j)], walks[j]
+    def answer(parent: Array, folds: Folds, u: Array, v: Array, plan: Plan, out: Any) -> None:
+        from_u, from_u_hub, from_v_hub, from_v, tabled, walked = plan
+        for j in range(len(tabled)):
+            soon, i = unsigned(tabled[ahead(tabled, j)]), unsigned(tabled[j])
+            prefetch(folds.table, from_u[soon])
+            prefetch(folds.table, from_u_hub[soon] + folds.closing)
+            prefetch(folds.table, from_v_hub[soon])
+            prefetch(folds.table, from_v[soon])
+            put(out, i, assemble(folds, from_u[i], from_u_hub[i], from_v_hub[i], from_v[i]))
+        for j in range(len(walked)):
+            soon, i = unsigned(walked[ahead(walked, j)]), unsigned(walked[j])
             for end in (u[soon], v[soon]):
                 prefetch(parent, end)
                 prefetch(folds.values, end)
@@ -163,8 +156,19 @@ def engine(operation: Operation) -> Engine:
     def answer_one(layout: Hubs, folds: Folds, u: int, v: int) -> Any:
         prefetch(folds.table, u)
         prefetch(folds.table, v)
-        plan, walked = plan_route(layout, u, v)
-        return walk(layout.parent, folds, u, v) if walked else assemble(folds, *plan)
+        a, b = layout.anchor[unsigned(u)], layout.anchor[unsigned(v)]
+        if is_walked(u, v, a, b):
+            return walk(layout.parent, folds, u, v)
+        return assemble(
+            folds,
+            *pieces_of(
+                layout,
+                u,
+                v,
+                a,
+                b,
+            ),
+        )
 
     def roll_up(depth: Array, values: Array, pending: Array, out: Any) -> None:
         """Fold every subtree. `pending[d]` gathers the subtrees at depth d for their parent."""
@@ -200,13 +204,13 @@ class RouteIndex:
         size, hubs, summary = len(values), len(layout.hubs), record_of(operation.fields)
         levels = int(layout.visible[0]).bit_length()
         closing = levels * hubs if on_nodes else 0
-        table = records(2 * size + levels * hubs + closing, summary)
+        table = allocate(2 * size + levels * hubs + closing, summary)
         self._folds = folds = Folds(values, table, on_nodes, closing)
-        kernels, steps = self._engine, records(2 * hubs, summary)
+        kernels, steps = self._engine, allocate(2 * hubs, summary)
         together(
             size,
             lambda: kernels.fill_upward(layout, folds),
-            lambda: kernels.fill_downward(layout, folds),
+            lambda: kernels.fill_downward(layout, folds, np.empty(size, np.int32)),
         )
         kernels.fill_level(layout, folds, steps, -1)
         together(
@@ -218,9 +222,8 @@ class RouteIndex:
         )
 
     def fold(self, u: Array, v: Array, *out: Array) -> None:
-        plans, walks = np.empty(len(u), PLAN), np.empty(len(u), np.int32)
-        count = plan_routes(self._layout, u, v, plans, walks)
-        self._engine.answer(self._layout.parent, self._folds, u, v, plans, walks[:count], out)
+        plan = plan_routes(self._layout, u, v)
+        self._engine.answer(self._layout.parent, self._folds, u, v, plan, out)
 
     def one_route(self) -> Callable[[int, int], Summary]:
         return bind(self._engine.answer_one, self._layout, self._folds, integers=2)
@@ -229,6 +232,6 @@ class RouteIndex:
 def fold_subtrees(depth: Array, operation: Operation, values: Array) -> Array:
     """The operation's answer for the subtree at each position."""
     out = np.zeros(len(depth), operation.answers[0])
-    pending = records(int(depth.max()) + 2, record_of(operation.fields))
+    pending = allocate(int(depth.max()) + 2, record_of(operation.fields))
     engine(operation).roll_up(depth, values, pending, (out,))
     return out

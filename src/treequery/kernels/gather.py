@@ -3,7 +3,7 @@
 import numpy as np
 
 from treequery.runtime.arrays import Array, plain
-from treequery.runtime.intrinsics import prefetch, smaller, unsigned
+from treequery.runtime.intrinsics import larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.threads import LONG_CHUNK, spread
 
@@ -13,15 +13,20 @@ LOOK_AHEAD = 32  # items between asking for memory and using it
 @inline
 def ahead(items: Array, i: int) -> int:
     """The index of the item whose memory should be asked for while item `i` is worked on."""
-    later: int = smaller(i + LOOK_AHEAD, len(items) - 1)
+    later: int = unsigned(smaller(i + LOOK_AHEAD, len(items) - 1))
     return later
 
 
-@kernel
-def _take(source: Array, index: Array, out: Array) -> None:
-    for i in range(len(index)):
-        prefetch(source, index[ahead(index, i)])
+def _gather(source: Array, index: Array, out: Array) -> None:
+    early = larger(len(index) - LOOK_AHEAD, 0)
+    for i in range(early):
+        prefetch(source, index[i + LOOK_AHEAD])
         out[i] = source[unsigned(index[i])]
+    for i in range(early, len(index)):
+        out[unsigned(i)] = source[unsigned(index[unsigned(i)])]
+
+
+gather, _take = inline(_gather), kernel(_gather)
 
 
 def take(source: Array, index: Array, out: Array | None = None) -> Array:

@@ -7,16 +7,16 @@ What lies between hubs falls into clusters of under 128 nodes, of two kinds:
 - a *bush* hangs below one hub;
 - a *link* holds the spine between a hub and the next hub above, with all that hangs from it.
 
-A node's *anchor* packs its hub (a bush's is above it, a link's below) with its *gap*: how many
-positions before that hub it meets the spine. The gap is 0 for hubs and bushes.
+Hub h has the bush 2h below it and the link 2h + 1 above it. A node's *anchor* packs its cluster
+with its *gap*: how many positions before the hub it meets the spine. It is 0 for hubs and bushes.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from treequery.kernels.gather import ahead
-from treequery.runtime.arrays import Array, records
+from treequery.kernels.gather import ahead, gather
+from treequery.runtime.arrays import Array, Scratch, allocate
 from treequery.runtime.intrinsics import (
     choose,
     highest_bit,
@@ -31,18 +31,24 @@ from treequery.runtime.jit import inline, kernel
 GAP_BITS = 6
 BLOCK = 1 << GAP_BITS
 GAP_MASK = BLOCK - 1
+IN_LINK = BLOCK
+HUB_SHIFT = GAP_BITS + 1
 
 # `rank` is one bit, the hub's level in a centroid decomposition of the hubs: on any route, the
-# highest rank occurs once. `ranks` is the XOR of the ranks from the hub up to position 0.
-HUB = np.dtype([("position", "u4"), ("parent", "u4"), ("rank", "u4"), ("ranks", "u4")])
+# highest rank occurs once.
+HUB = np.dtype([("position", "u4"), ("parent", "u4"), ("rank", "u4")])
+# The hub above a cluster, and the XOR of the ranks from that hub up to position 0.
+HEAD = np.dtype([("hub", "u4"), ("ranks", "u4")])
 
 
 class Hubs(NamedTuple):
     parent: Array  # by position
+    depth: Array  # by position
     anchor: Array  # by position
     hubs: Array  # HUB records, in preorder
+    heads: Array  # HEAD records, by cluster
     visible: Array  # by hub: the ranks at or below it that no higher rank hides
-    lowest: Array  # [k, h]: the least parent of the hubs h .. h + 2**k - 1
+    lowest: Array  # row k, flattened: the LCA of the hubs h and h + 2**k // 2
 
 
 @kernel
@@ -58,18 +64,18 @@ def _block_minima(parent: Array, minima: Array) -> None:
 def _anchor(parent: Array, hubs: Array, anchor: Array) -> None:
     for h in range(len(hubs)):
         position = hubs[h]["position"]
-        anchor[position] = h << GAP_BITS
+        anchor[position] = h << HUB_SHIFT
         x = unsigned(parent[position])
         while anchor[x] < 0:
-            anchor[x] = (h << GAP_BITS) + position - x
+            anchor[x] = (h << HUB_SHIFT) + IN_LINK + position - x
             x = unsigned(parent[x])
-        hubs[h]["parent"] = anchor[x] >> GAP_BITS
+        hubs[h]["parent"] = anchor[x] >> HUB_SHIFT
     for x in range(1, len(parent)):
         anchor[x] = choose(anchor[x] < 0, anchor[unsigned(parent[x])], anchor[x])
 
 
 @kernel
-def _rank(hubs: Array, visible: Array, clashes: Array) -> None:
+def _rank(hubs: Array, heads: Array, visible: Array, clashes: Array) -> None:
     """Going up, take the least rank that is not visible below and hides every repeated one."""
     for h in range(len(hubs) - 1, -1, -1):
         taken = visible[h] | ((1 << (highest_bit(clashes[h]) + 1)) - 1)
@@ -79,45 +85,74 @@ def _rank(hubs: Array, visible: Array, clashes: Array) -> None:
         above = hubs[h]["parent"]
         clashes[above] |= visible[above] & visible[h]
         visible[above] |= visible[h]
-    hubs[0]["ranks"] = 0
-    for hub in hubs:
-        hub["ranks"] = hubs[hub["parent"]]["ranks"] ^ hub["rank"]
+    heads[0]["hub"] = heads[0]["ranks"] = 0
+    for h in range(len(hubs)):
+        heads[2 * h + 1] = heads[2 * hubs[h]["parent"]]
+        heads[2 * h]["hub"], heads[2 * h]["ranks"] = h, heads[2 * h + 1]["ranks"] ^ hubs[h]["rank"]
 
 
-def find_hubs(parent: Array) -> Hubs:
+def find_hubs(parent: Array, depth: Array) -> Hubs:
     minima = np.zeros(1 + -(-(len(parent) - 1) // BLOCK), np.int32)  # with position 0
     _block_minima(parent, minima[1:])
     minima.sort()
     positions = minima[np.diff(minima, prepend=-1) > 0]
     count = len(positions)
-    hubs = records(count, HUB)
+    hubs = allocate(count, HUB)
     hubs["position"] = positions
-    anchor = np.full(len(parent), -1, np.int32)
+    anchor = allocate(len(parent), np.int32)
+    anchor.fill(-1)
     _anchor(parent, hubs, anchor)
-    visible = np.zeros(count, np.int32)
-    _rank(hubs, visible, np.zeros(count, np.int32))
-    lowest = np.zeros((count.bit_length(), count + 1), np.uint32)
-    lowest[0, :count] = hubs["parent"]
-    for k in range(1, len(lowest)):
-        half = 1 << (k - 1)
+    heads, visible = allocate(2 * count, HEAD), np.zeros(count, np.int32)
+    _rank(hubs, heads, visible, np.zeros(count, np.int32))
+    lowest = np.zeros((count.bit_length() + 1, count), np.int32)
+    lowest[0], lowest[1, :-1] = np.arange(count), hubs["parent"][1:]
+    for k in range(2, len(lowest)):
+        half = 1 << (k - 2)
         np.minimum(lowest[k - 1, :-half], lowest[k - 1, half:], out=lowest[k, :-half])
-    return Hubs(parent, anchor, hubs, visible, lowest)
+    return Hubs(parent, depth, anchor, hubs, heads, visible, lowest.reshape(-1))
 
 
 @inline
-def top_hub(lowest: Array, a: int, b: int) -> int:
-    """The LCA of two hubs: the least parent in the preorder range between them."""
-    first, last = smaller(a, b), larger(a, b)
-    k = unsigned(highest_bit((last - first) | 1))
-    least = smaller(lowest[k, unsigned(first + 1)], lowest[k, unsigned(last + 1 - (1 << k))])
-    top: int = choose(a == b, first, least)
-    return top
+def find_hanging(layout: Hubs, out: Array) -> int:
+    """List the nodes that are in a link but not on its spine, and return their count."""
+    count = 0
+    for x in range(len(layout.anchor)):
+        anchor = layout.anchor[x]
+        if anchor & IN_LINK:
+            out[unsigned(count)] = x
+            count += anchor == layout.anchor[unsigned(layout.parent[x])]
+    return count
 
 
 @inline
-def close_in_a_bush(u: int, v: int, anchor: int) -> bool:
-    """Whether two nodes with this anchor might share a bush. If so, they are a short walk apart."""
-    return (anchor & GAP_MASK == 0) & (abs(u - v) < 2 * BLOCK)
+def _covering_cells(a: int, b: int, hubs: int) -> tuple[int, int]:
+    """The two cells of `lowest` that cover the preorder range between two anchors' hubs."""
+    first, last = np.int32(smaller(a, b)) >> HUB_SHIFT, np.int32(larger(a, b)) >> HUB_SHIFT
+    k = highest_bit(unsigned(2 * (last - first) + 1))
+    return k * hubs + first, k * hubs + last - (unsigned(1 << k) >> 1)
+
+
+@inline
+def top_hub(layout: Hubs, a: int, b: int) -> int:
+    """The LCA of two anchors' hubs."""
+    left, right = _covering_cells(a, b, len(layout.hubs))
+    return int(smaller(layout.lowest[unsigned(left)], layout.lowest[unsigned(right)]))
+
+
+@inline
+def top_hubs(
+    layout: Hubs, u: Array, v: Array, a: Array, b: Array, top: Array, spare: Array
+) -> None:
+    """Fill `a` and `b` with the anchors of many pairs, and `top` with their `top_hub`.
+
+    Arithmetic and lookups have separate loops, so that the arithmetic is vectorised.
+    """
+    gather(layout.anchor, u, a)
+    gather(layout.anchor, v, b)
+    for i in range(len(u)):
+        top[i], spare[i] = _covering_cells(a[i], b[i], len(layout.hubs))
+    for i in range(len(u)):
+        top[i] = smaller(layout.lowest[unsigned(top[i])], layout.lowest[unsigned(spare[i])])
 
 
 @inline
@@ -129,36 +164,44 @@ def walk_to_lca(parent: Array, u: int, v: int) -> int:
 
 
 @inline
-def _lca_by_hubs(layout: Hubs, u: int, v: int) -> tuple[int, bool]:
-    """The LCA, and whether it is in doubt because the ends may hang from one node together."""
-    a, b = layout.anchor[unsigned(u)], layout.anchor[unsigned(v)]
-    top = top_hub(layout.lowest, a >> GAP_BITS, b >> GAP_BITS)
-    gap = larger(
-        choose(a >> GAP_BITS == top, a & GAP_MASK, 0), choose(b >> GAP_BITS == top, b & GAP_MASK, 0)
+def _gap_to_lca(u: int, v: int, a: int, b: int, top: int) -> int:
+    """How far the LCA stands before the top hub; -1 if the ends may hang from one node together."""
+    a_gap, b_gap = (
+        (a & GAP_MASK) * (a >> HUB_SHIFT == top),
+        (b & GAP_MASK) * (b >> HUB_SHIFT == top),
     )
-    doubt = (a == b) & (abs(u - v) < 2 * BLOCK)
-    return layout.hubs[unsigned(top)]["position"] - gap, doubt
+    return int(larger(a_gap, b_gap) | -((a == b) & are_close(u, v)))
+
+
+@inline
+def are_close(u: int, v: int) -> bool:
+    """True for any two nodes of one bush, and only for those that are a short walk apart."""
+    return bool(unsigned(u - v + 2 * BLOCK) < 4 * BLOCK)
 
 
 @kernel
-def lca(layout: Hubs, u: Array, v: Array, out: Array, walks: Array) -> None:
-    count = 0
+def lca(layout: Hubs, u: Array, v: Array, out: Array, work: Scratch) -> None:
+    a, b, gap = work
+    top_hubs(layout, u, v, a, b, out, gap)
     for i in range(len(u)):
-        prefetch(layout.anchor, u[ahead(u, i)])
-        prefetch(layout.anchor, v[ahead(u, i)])
-        out[i], doubt = _lca_by_hubs(layout, u[i], v[i])
+        gap[i] = _gap_to_lca(u[i], v[i], a[i], b[i], out[i])
+    walks, count = a, 0
+    for i in range(len(u)):
+        out[i] = layout.hubs[unsigned(out[i])]["position"] - gap[i]
         walks[unsigned(count)] = i
-        count += doubt
+        count += gap[i] < 0
     walks = walks[:count]
     for j in range(count):
-        later, i = walks[ahead(walks, j)], walks[j]
+        later, i = unsigned(walks[ahead(walks, j)]), unsigned(walks[j])
         prefetch(layout.parent, larger(u[later], v[later]))
         out[i] = walk_to_lca(layout.parent, u[i], v[i])
 
 
 def _one_lca(layout: Hubs, u: int, v: int) -> int:
-    top, doubt = _lca_by_hubs(layout, u, v)
-    return walk_to_lca(layout.parent, u, v) if doubt else top
+    a, b = layout.anchor[unsigned(u)], layout.anchor[unsigned(v)]
+    top = top_hub(layout, a, b)
+    gap = _gap_to_lca(u, v, a, b, top)
+    return walk_to_lca(layout.parent, u, v) if gap < 0 else layout.hubs[top]["position"] - gap
 
 
 one_lca = kernel(_one_lca, brief=True)

@@ -9,21 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treequery.kernels.gather import ahead
-from treequery.kernels.hubs import GAP_BITS, GAP_MASK, Hubs
-from treequery.runtime.arrays import Array, records
-from treequery.runtime.intrinsics import larger, prefetch, smaller, unsigned
-from treequery.runtime.jit import kernel
+from treequery.kernels.gather import gather
+from treequery.kernels.hubs import GAP_MASK, HUB_SHIFT, Hubs
+from treequery.runtime.arrays import Array, Scratch, allocate, scratch
+from treequery.runtime.intrinsics import choose, larger, smaller, unsigned
+from treequery.runtime.jit import inline, kernel
 
 LEAST_EXTENSION = 32  # so that in a shallow tree every ladder reaches the root
 
 # A hub's ancestor at depth d is `rungs[base + d]`, for d from `top` to the hub's own `depth`.
-# `next` is the hub at the top.
-LADDER = np.dtype([("base", "i4"), ("top", "i4"), ("depth", "i4"), ("next", "u4")])
+# A hub stands at the top.
+LADDER = np.dtype([("base", "i4"), ("top", "i4"), ("depth", "i4"), ("position", "i4")])
 
 
 class Ladders(NamedTuple):
-    depth: Array  # by position
     ladder: Array  # by hub
     rungs: Array
 
@@ -44,7 +43,7 @@ def _measure(hubs: Array, deepest_first: Array, ladder: Array, is_foot: Array) -
             end = hubs[end]["parent"]
         top, h = ladder[end]["depth"], foot
         while True:
-            ladder[h]["base"], ladder[h]["top"], ladder[h]["next"] = size - top, top, end
+            ladder[h]["base"], ladder[h]["top"] = size - top, top
             if h == head:
                 break
             h = hubs[h]["parent"]
@@ -55,46 +54,63 @@ def _measure(hubs: Array, deepest_first: Array, ladder: Array, is_foot: Array) -
 @kernel
 def _fill(layout: Hubs, feet: Array, ladder: Array, rungs: Array) -> None:
     for foot in feet:
-        x, base = unsigned(layout.hubs[foot]["position"]), ladder[foot]["base"]
+        x, base = unsigned(ladder[foot]["position"]), ladder[foot]["base"]
         for depth in range(ladder[foot]["depth"], ladder[foot]["top"] - 1, -1):
             rungs[unsigned(base + depth)] = x
             x = unsigned(layout.parent[x])
 
 
-def build_ladders(layout: Hubs, depth: Array) -> Ladders:
-    ladder = records(len(layout.hubs), LADDER)
-    ladder["depth"] = depth[layout.hubs["position"]]
+def build_ladders(layout: Hubs) -> Ladders:
+    ladder = allocate(len(layout.hubs), LADDER)
+    ladder["position"] = layout.hubs["position"]
+    ladder["depth"] = layout.depth[ladder["position"]]
     is_foot = np.ones(len(ladder), np.bool_)
     deepest_first = np.argsort(-ladder["depth"])
     rungs = np.empty(_measure(layout.hubs, deepest_first, ladder, is_foot), np.int32)
     _fill(layout, np.flatnonzero(is_foot), ladder, rungs)
-    return Ladders(depth, ladder, rungs)
+    return Ladders(ladder, rungs)
+
+
+@inline
+def _rung(layout: Hubs, index: Ladders, anchor: int, goal: int) -> tuple[int, int]:
+    """The rung at the depth `goal`, and the last position at which a rung is an ancestor."""
+    ladder = index.ladder[unsigned(anchor >> HUB_SHIFT)]
+    bottom, meets_spine = ladder["depth"], ladder["position"] - (anchor & GAP_MASK)
+    while goal < ladder["top"]:
+        top = index.rungs[unsigned(ladder["base"] + ladder["top"])]
+        ladder = index.ladder[unsigned(layout.anchor[unsigned(top)] >> HUB_SHIFT)]
+    return ladder["base"] + smaller(goal, bottom), meets_spine | ((bottom - goal) >> 31)
 
 
 @kernel
-def ancestors(
-    layout: Hubs, index: Ladders, u: Array, steps: Array, floor: int, out: Array, walks: Array
+def _ancestors(
+    layout: Hubs, index: Ladders, u: Array, steps: Array, floor: int, out: Array, work: Scratch
 ) -> None:
-    """Go `steps` edges up, but not above the depth `floor`: 0 stops at the root, -1 passes it."""
-    count = 0
+    anchor, left, last = work
+    gather(layout.anchor, u, anchor)
+    gather(layout.depth, u, left)
     for i in range(len(u)):
-        prefetch(layout.anchor, u[ahead(u, i)])
-        prefetch(index.depth, u[ahead(u, i)])
-        x = unsigned(u[i])
-        goal = larger(index.depth[x] - steps[i], floor)
-        hub, gap = unsigned(layout.anchor[x] >> GAP_BITS), layout.anchor[x] & GAP_MASK
-        ladder = index.ladder[hub]
-        bottom = ladder["depth"]
-        while goal < ladder["top"]:
-            ladder = index.ladder[ladder["next"]]
-        out[i] = index.rungs[unsigned(ladder["base"] + smaller(goal, bottom))]
+        out[i] = larger(left[i] - steps[i], floor)
+        left[i] -= out[i]
+    for i in range(len(u)):
+        out[i], last[i] = _rung(layout, index, anchor[i], out[i])
+    gather(index.rungs, out, out)
+    for i in range(len(u)):
+        in_cluster = out[i] > last[i]
+        out[i], left[i] = choose(in_cluster, u[i], out[i]), left[i] * in_cluster
+    walks, count = anchor, 0
+    for i in range(len(u)):
         walks[unsigned(count)] = i
-        count += (goal > bottom) | (out[i] > layout.hubs[hub]["position"] - gap)
-    walks = walks[:count]
-    for j in range(count):
-        prefetch(layout.parent, u[walks[ahead(walks, j)]])
-        i = walks[j]
-        x = unsigned(u[i])
-        for _ in range(smaller(steps[i], index.depth[x] - floor)):
-            x = unsigned(layout.parent[x])
-        out[i] = x
+        count += left[i] != 0
+    while count:  # all walks take one step at a time, which leaves no branch to mispredict
+        active, count = count, 0
+        for j in range(active):
+            i = unsigned(walks[j])
+            out[i], left[i] = layout.parent[unsigned(out[i])], left[i] - 1
+            walks[unsigned(count)] = i
+            count += left[i] != 0
+
+
+def ancestors(layout: Hubs, index: Ladders, u: Array, steps: Array, floor: int, out: Array) -> None:
+    """Go `steps` edges up, but not above the depth `floor`: 0 stops at the root, -1 passes it."""
+    _ancestors(layout, index, u, steps, floor, out, scratch(3, len(u)))

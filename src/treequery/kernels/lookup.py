@@ -10,7 +10,7 @@ import numpy as np
 
 from treequery.kernels.gather import ahead
 from treequery.runtime.arrays import Array
-from treequery.runtime.intrinsics import choose, prefetch, unsigned
+from treequery.runtime.intrinsics import choose, larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
 
 SLOT = np.dtype([("key", "i8"), ("vertex", "u4")])
@@ -29,12 +29,24 @@ class Hashed(NamedTuple):
 
 
 @kernel
+def bounds(keys: Array) -> tuple[int, int]:
+    least = most = keys[0]
+    for i in range(len(keys)):
+        least, most = smaller(least, keys[i]), larger(most, keys[i])
+    return least, most
+
+
+@inline
+def _direct_vertex(table: Direct, key: int) -> int:
+    offset = np.uint64(key - table.first)
+    vertex = unsigned(choose(offset < np.uint64(table.span), np.int64(offset) + 1, 0))
+    return int(unsigned(table.vertices[vertex]) if len(table.vertices) else vertex)
+
+
+@kernel
 def find_direct(table: Direct, keys: Array, through: Array, out: Array) -> None:
     for i in range(len(keys)):
-        offset = np.uint64(keys[i] - table.first)
-        vertex = unsigned(choose(offset < np.uint64(table.span), np.int64(offset) + 1, 0))
-        if len(table.vertices):
-            vertex = unsigned(table.vertices[vertex])
+        vertex = unsigned(_direct_vertex(table, keys[i]))
         out[i] = through[vertex] if len(through) else vertex
 
 

@@ -123,16 +123,17 @@ def extreme(number: str, largest: bool, skip: bool) -> Operation:
 @functools.cache
 def located_extreme(number: str, largest: bool) -> Operation:
     """The first least or largest value, or the first NaN, with its position."""
+    pick, worst = (larger if largest else smaller), _bounds(number)[not largest]
 
     def join(a: Summary, b: Summary) -> Summary:
         (first, first_at), (second, second_at) = a, b
         holds = (first >= second if largest else first <= second) | (first != first)
-        stays = (second_at == 0) | ((first_at != 0) & holds)
-        return choose(stays, first, second), choose(stays, first_at, second_at)
+        stays = holds & (first_at != 0)
+        return pick(first, second), choose(stays, first_at, second_at)
 
     name, fields = f"located_{'max' if largest else 'min'}_{number}", (number, POSITION)
     lift = inline(lambda value, position: (value, position))
-    return both_ways(Operation(name, fields, fields, (_zero(number), 0), lift, inline(join)))
+    return both_ways(Operation(name, fields, fields, (worst, 0), lift, inline(join)))
 
 
 @functools.cache
@@ -178,16 +179,16 @@ def located_rise(number: str) -> Operation:
     def join(a: Summary, b: Summary) -> Summary:
         a_low, a_high, a_rise, a_low_at, a_high_at, a_start, a_end = a
         b_low, b_high, b_rise, b_low_at, b_high_at, b_start, b_end = b
-        a_empty, b_empty = a_end == 0, b_end == 0
+        a_empty = a_end == 0
         # On a tie the rise across wins over b's: it cannot end later, and it starts earlier.
         across = (b_high - a_low >= b_rise) & ~a_empty
-        up = choose(across, b_high - a_low, b_rise)
-        stays = b_empty | (~a_empty & ((a_rise >= up) | (a_rise != a_rise)))
+        up = b_high - a_low if b_high - a_low > b_rise else b_rise
+        stays = ~a_empty & ((a_rise >= up) | (a_rise != a_rise))
         lower, higher = a_empty | (b_low < a_low), a_empty | (b_high > a_high)
         return (
-            choose(lower, b_low, a_low),
-            choose(higher, b_high, a_high),
-            choose(stays, a_rise, up),
+            b_low if b_low < a_low else a_low,
+            b_high if b_high > a_high else a_high,
+            larger(a_rise, up),
             choose(lower, b_low_at, a_low_at),
             choose(higher, b_high_at, a_high_at),
             choose(stays, a_start, choose(across, a_low_at, b_start)),

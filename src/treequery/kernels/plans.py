@@ -12,55 +12,79 @@ instead. With n positions and H hubs, the rows of a fold table are:
 For values on nodes the third part comes twice, the second time with the last hub.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from treequery.kernels.gather import ahead
-from treequery.kernels.hubs import GAP_BITS, GAP_MASK, Hubs, close_in_a_bush, top_hub
-from treequery.runtime.arrays import Array
-from treequery.runtime.intrinsics import choose, highest_bit, prefetch, store, unsigned
+from treequery.kernels.hubs import BLOCK, GAP_BITS, IN_LINK, Hubs, are_close, top_hub, top_hubs
+from treequery.runtime.arrays import Array, scratch
+from treequery.runtime.intrinsics import highest_bit, unsigned
 from treequery.runtime.jit import inline, kernel
 
-PLAN = np.dtype([("from_u", "u4"), ("from_u_hub", "u4"), ("from_v_hub", "u4"), ("from_v", "u4")])
+
+class Plan(NamedTuple):
+    """The rows of each route's pieces, and the indexes of the routes that use them or do not."""
+
+    from_u: Array
+    from_u_hub: Array
+    from_v_hub: Array
+    from_v: Array
+    tabled: Array
+    walked: Array
 
 
 @inline
-def _leave(layout: Hubs, x: int, anchor: int, top: int) -> tuple[int, int, int]:
-    """How a route leaves x's cluster: the row of that piece, the hub it ends at, and its ranks."""
-    h, in_link = anchor >> GAP_BITS, anchor & GAP_MASK != 0
-    hub = layout.hubs[unsigned(h)]
-    downward, upward = in_link & (h == top), in_link & (h != top)
-    return (
-        x + choose(downward, len(layout.anchor), 0),
-        choose(upward, hub["parent"], h),
-        hub["ranks"] ^ choose(upward, hub["rank"], 0),
-    )
+def is_walked(u: int, v: int, a: int, b: int) -> bool:
+    """Whether nodes with these anchors share a link, or may share a bush."""
+    return (a ^ b < BLOCK) & ((a & IN_LINK != 0) | are_close(u, v))
 
 
 @inline
-def plan_route(layout: Hubs, u: int, v: int) -> tuple[tuple[int, int, int, int], bool]:
-    """The fields of a PLAN, and whether the route must be walked instead."""
-    a, b = layout.anchor[unsigned(u)], layout.anchor[unsigned(v)]
-    top = top_hub(layout.lowest, a >> GAP_BITS, b >> GAP_BITS)
-    from_u, u_hub, u_ranks = _leave(layout, u, a, top)
-    from_v, v_hub, v_ranks = _leave(layout, v, b, top)
-    level = highest_bit(u_ranks ^ v_ranks ^ layout.hubs[unsigned(top)]["rank"])
+def _leave(x: int, anchor: int, top: int, size: int) -> tuple[int, int]:
+    """How a route leaves x's cluster: the row of that piece, and the cluster whose head it meets."""
+    cluster = anchor >> GAP_BITS
+    downward = cluster == np.int32(2 * top + 1)
+    return x + downward * size, cluster - downward
+
+
+@inline
+def _between_heads(layout: Hubs, u_cluster: int, v_cluster: int, top: int) -> tuple[int, int]:
+    u_head, v_head = layout.heads[unsigned(u_cluster)], layout.heads[unsigned(v_cluster)]
+    level = highest_bit(u_head["ranks"] ^ v_head["ranks"] ^ layout.hubs[unsigned(top)]["rank"])
     base = 2 * len(layout.anchor) + level * len(layout.hubs)
-    one_link = (a >> GAP_BITS == b >> GAP_BITS) & (a & GAP_MASK != 0) & (b & GAP_MASK != 0)
-    walk = one_link | ((a == b) & close_in_a_bush(u, v, a))
-    return (from_u, base + u_hub, base + v_hub, from_v), walk
+    return base + u_head["hub"], base + v_head["hub"]
+
+
+@inline
+def pieces_of(layout: Hubs, u: int, v: int, a: int, b: int) -> tuple[int, int, int, int]:
+    """The rows for one route between nodes with these anchors."""
+    top, size = top_hub(layout, a, b), len(layout.anchor)
+    (from_u, u_cluster), (from_v, v_cluster) = _leave(u, a, top, size), _leave(v, b, top, size)
+    from_u_hub, from_v_hub = _between_heads(layout, u_cluster, v_cluster, top)
+    return from_u, from_u_hub, from_v_hub, from_v
 
 
 @kernel
-def plan_routes(layout: Hubs, u: Array, v: Array, plans: Array, walks: Array) -> int:
-    """Plan each route, list in `walks` those to be walked, and return their count."""
+def _plan(layout: Hubs, u: Array, v: Array, plan: Plan, top: Array, walks: Array) -> int:
+    """`pieces_of` for many routes, a step at a time. Returns the count of tabled routes."""
+    from_u, a, b, from_v, tabled, walked = plan
+    top_hubs(layout, u, v, a, b, top, walks)
+    for i in range(len(u)):
+        walks[i] = is_walked(u[i], v[i], a[i], b[i])
+    for i in range(len(u)):
+        from_u[i], a[i] = _leave(u[i], a[i], top[i], len(layout.anchor))
+    for i in range(len(u)):
+        from_v[i], b[i] = _leave(v[i], b[i], top[i], len(layout.anchor))
+    for i in range(len(u)):
+        a[i], b[i] = _between_heads(layout, a[i], b[i], top[i])
     count = 0
     for i in range(len(u)):
-        prefetch(layout.anchor, u[ahead(u, i)])
-        prefetch(layout.anchor, v[ahead(u, i)])
-        plan, walk = plan_route(layout, u[i], v[i])
-        store(plans[i], plan)
-        walks[unsigned(count)] = i
-        count += walk
-    for i in walks[:count]:
-        store(plans[i], (0, 0, 0, 0))  # rows that are in the cache
-    return count
+        tabled[unsigned(i - count)] = walked[unsigned(count)] = i
+        count += walks[i]
+    return len(u) - count
+
+
+def plan_routes(layout: Hubs, u: Array, v: Array) -> Plan:
+    *pieces, tabled, walked, top, walks = scratch(len(Plan._fields) + 2, len(u))
+    count = _plan(layout, u, v, Plan._make([*pieces, tabled, walked]), top, walks)
+    return Plan._make([*pieces, tabled[:count], walked[: len(u) - count]])

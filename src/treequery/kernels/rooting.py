@@ -2,29 +2,33 @@
 
 Edge e has two halves, 2e and 2e + 1, and half h leaves the vertex `ends[h]`. Linking each half to
 the next one around the vertex that it enters gives the Euler tour as a linked list. Following one
-list waits for memory at every step, so it is cut into segments that are followed many at a time:
-once to measure them, and once to write them in place. The tour read as brackets is the preorder.
+list waits for memory at every step, so it is cut into segments that are followed many at a time.
+Each half is *tagged* with its segment and its offset there, which give its time in the tour once
+the segments are lined up. An edge's earlier half goes down, and the steps down are the preorder.
 
 Vertices are rows + 1, and vertex 0 is the virtual node above the roots.
 """
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
 
 from treequery.kernels.gather import ahead
-from treequery.runtime.arrays import Array
-from treequery.runtime.intrinsics import choose, larger, prefetch, unsigned
+from treequery.runtime.arrays import Array, allocate
+from treequery.runtime.intrinsics import choose, claim, larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.threads import LONG_CHUNK, spread, together
 
-CUT_BITS = 8  # the tour is cut at both halves of one edge in 2**CUT_BITS
+CUT_BITS = 9  # the tour is cut at both halves of one edge in 2**CUT_BITS,
 CUT_MASK = (1 << CUT_BITS) - 1
+OFFSET_BITS = 10  # and wherever a segment reaches this length
+OFFSET_MASK = (1 << OFFSET_BITS) - 1
 LANES = 32  # segments that one thread follows at a time
 SEGMENTS_PER_TASK = 1024
 
-SEGMENT = np.dtype([("start", "i4"), ("stop", "i4"), ("next", "i4")])
-LANE = np.dtype([("half", "u4"), ("slot", "u4"), ("segment", "u4"), ("unused", "u4")])
+SEGMENT = np.dtype([("length", "u4"), ("next", "u4")])
+LANE = np.dtype([("half", "u4"), ("tag", "u4")])
 
 
 class Preorder(NamedTuple):
@@ -38,19 +42,44 @@ class Preorder(NamedTuple):
 
 
 @kernel
-def _link(ends: Array, latest: Array, after: Array) -> None:
-    for half in range(len(ends) - 1, -1, -1):
-        prefetch(latest, ends[unsigned(larger(half - 64, 0))])
-        vertex = unsigned(ends[unsigned(half)])
-        after[unsigned(half ^ 1)] = latest[vertex]
-        latest[vertex] = half
+def _link(ends: Array, start: int, stop: int, first: Array, after: Array) -> None:
+    """Chain some halves by vertex. `first[v]` starts as `~v`, which then ends the chain of v."""
+    for vertex in range(len(first)):
+        first[vertex] = ~vertex
+    for half in range(stop - 1, start - 1, -1):
+        prefetch(first, ends[unsigned(larger(half - 64, 0))])
+        at = unsigned(ends[unsigned(half)])
+        after[unsigned(half ^ 1)] = first[at]
+        first[at] = half
 
 
 @kernel
-def _close_rings(ends: Array, latest: Array, after: Array, start: int, stop: int) -> None:
-    for half in range(unsigned(start), unsigned(stop)):
-        first = latest[unsigned(ends[unsigned(half ^ 1)])]
-        after[half] = choose(after[half] < 0, first, after[half])
+def _cross(early: Array, late: Array) -> int:
+    """Swap the starts of a vertex's two chains, or share the only one. Negative if one has none."""
+    lacking = np.int32(0)
+    for vertex in range(len(early)):
+        a, b = early[vertex], late[vertex]
+        early[vertex], late[vertex] = choose(b < 0, a, b), choose(a < 0, b, a)
+        lacking = np.int32(lacking | (a & b))
+    return int(lacking)
+
+
+@kernel
+def _close_rings(onward: Array, after: Array) -> None:
+    for half in range(len(after)):
+        link = after[half]
+        after[half] = larger(link, onward[unsigned(~link & (link >> 31))] | ~(link >> 31))
+
+
+@inline
+def _cut_edge(block: int, phase: int) -> int:
+    return (block << CUT_BITS) | ((block ^ phase) & CUT_MASK)
+
+
+@inline
+def _phase(half: int) -> int:
+    """The tour is cut at the edges of one phase, which are spaced so as to share no cache set."""
+    return ((half >> 1) ^ (half >> (CUT_BITS + 1))) & CUT_MASK
 
 
 @inline
@@ -60,60 +89,67 @@ def _segment_at(half: int) -> int:
 
 @kernel
 def _follow(
-    after: Array, phase: int, segments: Array, start: int, stop: int, lanes: Array, tour: Array
+    after: Array, phase: int, segments: Array, used: Array, start: int, stop: int, lanes: Array
 ) -> None:
-    """Follow some segments to their ends. With room in `tour`, write their halves there."""
+    """Follow some segments to their ends, putting each half's tag in the place of its link."""
     active, waiting = 0, start
     while active or waiting < stop:
         while active < LANES and waiting < stop:
             lane = lanes[active]
-            lane["half"] = ((waiting >> 1 << CUT_BITS) | phase) << 1 | (waiting & 1)
-            lane["slot"], lane["segment"] = segments[waiting]["start"], waiting
+            lane["half"] = _cut_edge(waiting >> 1, phase) << 1 | (waiting & 1)
+            lane["tag"] = waiting << OFFSET_BITS
             active, waiting = active + 1, waiting + 1
         for i in range(active - 1, -1, -1):
             lane = lanes[unsigned(i)]
-            half, slot = lane["half"], lane["slot"]
-            if len(tour):
-                tour[slot] = half
-            half = unsigned(after[half])
+            tag, half = lane["tag"], after[lane["half"]]
+            after[lane["half"]] = tag
             prefetch(after, half)
-            lane["half"], lane["slot"] = half, slot + 1
-            if (half >> 1) & CUT_MASK == phase:
-                segment = segments[lane["segment"]]
-                segment["stop"], segment["next"] = slot + 1, _segment_at(half)
-                active -= 1
-                lanes[i] = lanes[active]
+            lane["half"], lane["tag"] = half, tag + 1
+            at_cut = _phase(half) == phase
+            if at_cut or tag & OFFSET_MASK == OFFSET_MASK:
+                segment = segments[tag >> OFFSET_BITS]
+                segment["length"] = (tag & OFFSET_MASK) + 1
+                segment["next"] = _segment_at(half) if at_cut else claim(used)
+                lane["tag"] = segment["next"] << OFFSET_BITS
+                if at_cut:
+                    active -= 1
+                    lanes[i] = lanes[active]
 
 
 @kernel
-def _line_up(segments: Array, first_half: int) -> int:
-    """Give each measured segment its place in the tour; return the length of the tour."""
+def _line_up(segments: Array, first_half: int, starts: Array) -> int:
+    """Give each segment its start in the tour; return the length of the tour."""
     first = _segment_at(first_half)
     at, length = first, 0
     while length == 0 or at != first:
-        segments[at]["start"] = length
-        length += segments[at]["stop"]
+        starts[at] = length
+        length += segments[at]["length"]
         at = segments[at]["next"]
     return length
 
 
 @kernel
-def _read_brackets(tour: Array, way_back: Array, depth: Array, entry: Array) -> None:
-    position, level, expected = 1, 0, -1
-    way_back[0] = way_back[1] = -1
-    for half in tour:
-        descends = half != expected
-        outer = way_back[unsigned(level)]
-        # Written at every step; only a step down moves on and so keeps them.
-        entry[unsigned(position)], depth[unsigned(position)] = half ^ 1, level
-        way_back[unsigned(level + 1)] = expected
-        expected = choose(descends, half ^ 1, outer)
-        position += descends
-        level += 2 * descends - 1
+def _mark_descents(tags: Array, starts: Array, start: int, stop: int, tour: Array) -> None:
+    """At the time when each edge is taken downward, write its half that leads back up, plus 1."""
+    for edge in range(unsigned(start), unsigned(stop)):
+        even, odd = tags[unsigned(2 * edge)], tags[unsigned(2 * edge + 1)]
+        even_time = starts[even >> OFFSET_BITS] + (even & OFFSET_MASK)
+        odd_time = starts[odd >> OFFSET_BITS] + (odd & OFFSET_MASK)
+        tour[unsigned(smaller(even_time, odd_time))] = 2 * edge + (even_time < odd_time) + 1
 
 
 @kernel
-def parents_from_depths(depth: Array, latest: Array, parent: Array) -> None:
+def _read_descents(tour: Array, time: int, first: int, stop: int, order: Preorder) -> None:
+    """Fill `entry` and `depth` for the positions from `first` to `stop`, from this time on."""
+    x = first
+    while x < stop:  # written at every step; only a step down moves on and so keeps them
+        order.entry[unsigned(x)] = tour[unsigned(time)] - 1
+        order.depth[unsigned(x)] = 2 * (x - 1) - time
+        x, time = x + (tour[unsigned(time)] != 0), time + 1
+
+
+@kernel
+def _parents_from_depths(depth: Array, latest: Array, parent: Array) -> None:
     """A node's parent is the latest position one level up."""
     parent[0] = latest[0] = 0
     for x in range(1, len(depth)):
@@ -123,59 +159,73 @@ def parents_from_depths(depth: Array, latest: Array, parent: Array) -> None:
 
 
 @kernel
-def _number(ends: Array, entry: Array, row: Array, position: Array) -> None:
-    row[0] = position[0] = 0
-    for x in range(1, len(entry)):
-        prefetch(ends, entry[ahead(entry, x)])
-        row[x] = ends[unsigned(entry[x])] - 1
-    for x in range(1, len(row)):
-        prefetch(position, row[ahead(row, x)])
-        position[unsigned(row[x] + 1)] = x
+def _number(ends: Array, entry: Array, start: int, row: Array, position: Array) -> None:
+    for i in range(len(entry)):
+        prefetch(ends, entry[ahead(entry, i)])
+        row[i] = ends[unsigned(entry[i])] - 1
+    for i in range(len(row)):
+        prefetch(position, row[ahead(row, i)])
+        position[unsigned(row[i] + 1)] = start + i
 
 
-def _euler_tour(ends: Array) -> Array | None:
+def _linked_tour(ends: Array) -> tuple[Array, int] | None:
+    """The half after each half, and one that leaves vertex 0. Two threads link a part each."""
     halves = len(ends)
-    latest, after = np.full(halves // 2 + 1, -1, np.int32), np.empty(halves, np.int32)
-    _link(ends, latest, after)
-    if latest.min() < 0:  # a vertex with no edge
+    middle, after = halves // 4 * 2, allocate(halves, np.int32)
+    parts = [(0, middle), (middle, halves)]
+    firsts = [allocate(halves // 2 + 1, np.int32) for _ in parts]
+    together(halves, *(lambda k=k: _link(ends, *parts[k], firsts[k], after) for k in (0, 1)))
+    if _cross(*firsts) < 0:
         return None
-    spread(lambda lo, hi: _close_rings(ends, latest, after, lo, hi), halves, LONG_CHUNK)
-    first_half = int(latest[0])
-    phase = (first_half >> 1) & CUT_MASK
-    segments = np.zeros(2 * len(range(phase, halves // 2, CUT_MASK + 1)), SEGMENT)
+    together(
+        halves,
+        lambda: _close_rings(firsts[0], after[:middle]),
+        lambda: _close_rings(firsts[1], after[middle:]),
+    )
+    return after.view(np.uint32), int(firsts[0][0])
 
-    def follow(tour: Array) -> Array:
-        spread(
-            lambda lo, hi: _follow(after, phase, segments, lo, hi, np.empty(LANES, LANE), tour),
-            len(segments),
-            SEGMENTS_PER_TASK,
-        )
-        return tour
 
-    follow(np.empty(0, np.int32))
-    if _line_up(segments, first_half) < halves:  # not connected
+def _descents(after: Array, first_half: int) -> Array | None:
+    """The tour as `_mark_descents` writes it, or None if it does not pass every edge."""
+    halves, phase = len(after), _phase.py_func(first_half)  # type: ignore[attr-defined]
+    blocks = halves >> (CUT_BITS + 1)
+    cuts = 2 * (blocks + (_cut_edge.py_func(blocks, phase) < halves // 2))  # type: ignore[attr-defined]
+    segments, used = np.empty(cuts + (halves >> OFFSET_BITS), SEGMENT), np.array([cuts])
+    spread(
+        lambda lo, hi: _follow(after, phase, segments, used, lo, hi, np.empty(LANES, LANE)),
+        cuts,
+        SEGMENTS_PER_TASK,
+    )
+    starts = np.empty(len(segments), np.int32)
+    if _line_up(segments, first_half, starts) < halves:
         return None
-    return follow(np.empty(halves, np.int32))
+    tour = allocate(halves, np.int32)
+    tour.fill(0)
+    spread(lambda lo, hi: _mark_descents(after, starts, lo, hi, tour), halves // 2, LONG_CHUNK)
+    return tour
 
 
 def preorder(ends: Array) -> Preorder | None:
-    """Number the tree that n edges make of the vertices 0..n, or None if they make none."""
+    """Number the tree that n > 0 edges make of the vertices 0..n, or None if they make none."""
     size = len(ends) // 2 + 1
-    tour = _euler_tour(ends) if size > 1 else ends
+    tour = _descents(*linked) if (linked := _linked_tour(ends)) else None
     if tour is None:
         return None
-    depth, entry, stack = (np.empty(size + 1, np.int32) for _ in range(3))
-    _read_brackets(tour, stack, depth, entry)
-    del tour
-    depth, entry = depth[:size], entry[:size]
-    depth[0], entry[0] = -1, 0
-    parent, row, position = (np.empty(size, np.int32) for _ in range(3))
-    together(
-        size,
-        lambda: _number(ends, entry, row, position),
-        lambda: parents_from_depths(depth, stack, parent),
-    )
-    return Preorder(parent, depth, row, entry, position)
+    del linked
+    order = Preorder._make(allocate(size, np.int32) for _ in Preorder._fields)
+    parent, depth, row, entry, position = order
+    depth[0], entry[0], row[0], position[0] = -1, 0, 0, 0
+    descents = (np.count_nonzero(tour[t : t + LONG_CHUNK]) for t in range(0, len(tour), LONG_CHUNK))
+    firsts = list(itertools.accumulate(map(int, descents), initial=1))
+
+    def number(time: int, _: int) -> None:
+        first, stop = firsts[time // LONG_CHUNK :][:2]
+        _read_descents(tour, time, first, stop, order)
+        _number(ends, entry[first:stop], first, row[first:stop], position)
+
+    spread(number, len(tour), LONG_CHUNK)
+    _parents_from_depths(depth, tour, parent)
+    return order
 
 
 @inline

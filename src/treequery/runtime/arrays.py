@@ -1,4 +1,4 @@
-"""The array type of all signatures, and allocation of record tables."""
+"""The array type of all signatures, and allocation of indexes."""
 
 from typing import Any, TypeAlias
 
@@ -6,16 +6,27 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
+Scratch: TypeAlias = tuple[Array, ...]
 
 CACHE_LINE = 64
+HUGE_PAGE = 2 << 20
 
 
-def records(count: int, dtype: DTypeLike) -> Array:
-    """An uninitialised array that starts on a cache line, so that few records straddle two."""
+def allocate(count: int, dtype: DTypeLike) -> Array:
+    """An uninitialised array that starts on a cache line, so that few records straddle two.
+
+    A large one takes whole huge pages, which NumPy asks for only from 4 MiB on.
+    """
     size = count * np.dtype(dtype).itemsize
-    raw = np.empty(size + CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % CACHE_LINE
+    unit = HUGE_PAGE if size >= HUGE_PAGE else CACHE_LINE
+    raw = np.empty(size + -size % unit + unit, np.uint8)
+    start = -raw.ctypes.data % unit
     return raw[start : start + size].view(dtype)
+
+
+def scratch(count: int, length: int) -> Scratch:
+    """Some int32 arrays for a kernel's working values, spaced so as to share no cache set."""
+    return tuple(np.empty((count, length + 5 * CACHE_LINE // 4), np.int32)[:, :length])
 
 
 def plain(array: Array, dtype: DTypeLike | None = None) -> Array:
@@ -23,6 +34,11 @@ def plain(array: Array, dtype: DTypeLike | None = None) -> Array:
     if array.flags.carray and (dtype is None or array.dtype == dtype):
         return array
     return np.array(array, dtype, order="C")
+
+
+def strided(array: Array, dtype: DTypeLike) -> Array:
+    """Like `plain`, for a kernel that reads a flat array once and so gains nothing from a copy."""
+    return array if array.flags.behaved and array.dtype == dtype else np.array(array, dtype)
 
 
 def frozen(array: Array) -> Array:

@@ -64,13 +64,25 @@ def word(_: Any, data: Any, index: Any) -> Any:
 
 
 @_intrinsic
+def claim(_: Any, counter: Any) -> Any:
+    """Add 1 to the int64 `counter[0]` and return what it was, safely among threads."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        at = _address(context, builder, counter, arguments[0], _I64(0))
+        return builder.atomic_rmw("add", at, _I64(1), "monotonic")
+
+    return types.int64(counter), build
+
+
+@_intrinsic
 def highest_bit(_: Any, number: Any) -> Any:
     """The index of the highest set bit, or -1 for 0."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.sub(_I64(63), builder.ctlz(arguments[0], _I1(0)))
+        zeros = context.cast(builder, builder.ctlz(arguments[0], _I1(0)), number, types.int64)
+        return builder.sub(_I64(number.bitwidth - 1), zeros)
 
-    return types.int64(types.int64), build
+    return types.int64(number), build
 
 
 @_intrinsic

@@ -324,7 +324,7 @@ class Tree(Rebuilds):
         return self._forest
 
     def _is_edge_column(self, given: Any) -> bool:
-        return isinstance(given, str) and self._forest.edge_rows is not None
+        return isinstance(given, str) and self._forest.edges is not None
 
     def _by_row(self, given: Any, on_edges: bool, what: str) -> Cells:
         if not isinstance(given, str):

@@ -128,7 +128,7 @@ def parse(content: bytearray, tree: int | None = None) -> Tree:
 def _tree(data: Array, parsed: newick.Parsed) -> Tree:
     counting = np.arange(-1, len(parsed.parent), dtype=np.int32)
     counting[0] = 0
-    order = Preorder(parsed.parent, parsed.depth, counting[:-1], counting[:0], counting[1:])
+    order = Preorder(parsed.parent, parsed.depth, counting[:-1], counting[1:])
     ids, lengths = NewickIds(data, parsed.label[1:], parsed.depth[1:]), Cells(parsed.length[1:])
     if np.isnan(np.fmax.reduce(parsed.length[2:], initial=np.nan)):  # no edge has a length
         return Tree(Forest(ids, order), None, Columns({"label": ids.labels}), Origin("newick"))

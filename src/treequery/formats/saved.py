@@ -32,7 +32,7 @@ class Notes(NamedTuple):
 
 def as_table(tree: Tree) -> tuple[pl.DataFrame, Notes]:
     forest, origin, taken = tree._forest, tree._origin, tree.columns
-    ids, by_edge = id_series(forest.ids), forest.edge_rows is not None
+    ids, by_edge = id_series(forest.ids), forest.edges is not None
     names = origin.id_columns or (("source", "target") if by_edge else ("node", "parent"))
     first, second = (unused_name(name, taken) for name in names)
     ends = [ids.gather(to_series("", rows)) for rows in forest.end_rows()]

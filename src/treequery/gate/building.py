@@ -14,7 +14,8 @@ from treequery.gate.labels import Labels, labels
 from treequery.gate.text import Text
 from treequery.kernels import rooting
 from treequery.limits import require_nodes
-from treequery.runtime.arrays import Array
+from treequery.runtime.arrays import Array, allocate
+from treequery.runtime.threads import spread
 
 _ROOT_MARKERS = {0, -1, "0", "-1", "0.0", "-1.0"}
 _SHOWN = 8  # nodes of a cycle
@@ -145,9 +146,14 @@ def from_edges(a: Any, b: Any, root: Any = None, lone: Any = ()) -> Forest:
     _require_size(edges + roots + len(keys[3]))
     index = distinct(keys, at_least=edges + max(roots, 1))
     count = len(index)
-    ends = np.zeros(2 * max(count, edges + roots), np.int32)  # each root has an edge to vertex 0
-    index.find(keys[0], out=ends[0 : 2 * edges : 2])
-    index.find(keys[1], out=ends[1 : 2 * edges : 2])
+    ends = allocate(2 * max(count, edges + roots), np.int32)
+    ends[2 * edges :] = 0  # each root has an edge to vertex 0
+
+    def find_ends(lo: int, hi: int) -> None:  # both at once, since they share cache lines
+        for side in (0, 1):
+            index.find(keys[side][lo:hi], out=ends[2 * lo + side : 2 * hi : 2])
+
+    spread(find_ends, edges)
     tops = ends[2 * edges :: 2]
     if root is not None:
         tops[:roots] = index.find(keys[2])
@@ -159,7 +165,7 @@ def from_edges(a: Any, b: Any, root: Any = None, lone: Any = ()) -> Forest:
     order = rooting.preorder(ends) if plausible else None
     if order is None:
         _refuse_edges(index, ends[: 2 * (edges + roots)], edges)
-    return Forest(index, order, edges, rooted=root is not None)
+    return Forest(index, order, ends[: 2 * edges].reshape(-1, 2), rooted=root is not None)
 
 
 def _refuse_edges(index: Ids, ends: Array, edges: int) -> NoReturn:

@@ -14,6 +14,7 @@ from treequery.kernels.rooting import Preorder
 from treequery.runtime.arrays import Array, scratch
 from treequery.runtime.jit import bind
 from treequery.runtime.lazy import Rebuilds, lazy
+from treequery.runtime.threads import LONG_CHUNK, spread
 
 
 class Positions(NamedTuple):
@@ -23,18 +24,16 @@ class Positions(NamedTuple):
 
 
 class Forest(Rebuilds):
-    """`edge_rows` is the length of the edge list that it was built from, or None for a node table.
+    """`edges` is the edge list that it was built from, as pairs of vertices; None for a node table.
 
     A forest that was given no roots has arbitrary ones, which must never show.
     """
 
     def __init__(
-        self, ids: Ids, order: Preorder, edge_rows: int | None = None, rooted: bool = True
+        self, ids: Ids, order: Preorder, edges: Array | None = None, rooted: bool = True
     ) -> None:
-        self.ids, self.edge_rows, self.rooted = ids, edge_rows, rooted
-        self.parent, self.depth, self.row = order.parent, order.depth, order.row
-        self.position = order.position
-        self.entry = order.entry if edge_rows is not None else order.entry[:0].copy()
+        self.ids, self.edges, self.rooted = ids, edges, rooted
+        self.parent, self.depth, self.row, self.position = order
         self.trees = int(np.count_nonzero(self.depth == 0))
         self.scalar_types = ids.scalar_types
 
@@ -44,7 +43,7 @@ class Forest(Rebuilds):
     @property
     def rows(self) -> int:
         """How many rows it was built from."""
-        return len(self) if self.edge_rows is None else self.edge_rows
+        return len(self if self.edges is None else self.edges)
 
     def require_roots(self, what: str) -> None:
         if not self.rooted:
@@ -79,7 +78,7 @@ class Forest(Rebuilds):
 
     def describe_edge(self, position: int) -> str:
         node, above = self.id_at(position), self.id_at(self.parent[position])
-        if self.edge_rows is None:
+        if self.edges is None:
             return f"the edge above {node!r}"
         return f"the edge between {above!r} and {node!r} (row {self.edge_row[position]})"
 
@@ -90,12 +89,10 @@ class Forest(Rebuilds):
 
     def end_rows(self) -> tuple[Array, Array]:
         """The two columns of ids that it was built from, as rows. A root's parent is masked."""
-        if self.edge_rows is None:
+        if self.edges is None:
             own, above = np.arange(len(self)), self.parent_rows()
             return own, np.ma.array(above, mask=above == own)
-        ends = np.empty(2 * len(self), np.int32)
-        ends[self.entry[1:]], ends[self.entry[1:] ^ 1] = self.row[1:], self.row[self.parent[1:]]
-        return ends[0 : 2 * self.edge_rows : 2], ends[1 : 2 * self.edge_rows : 2]
+        return self.edges[:, 0] - 1, self.edges[:, 1] - 1
 
     def apart(self, u: Array, v: Array) -> Array | None:
         """Which pairs lie in different trees."""
@@ -111,15 +108,17 @@ class Forest(Rebuilds):
     @lazy
     def edge_row(self) -> Array:
         """By position, the row of the edge above; some valid row where there is no such edge."""
-        if self.edge_rows is None:
+        if self.edges is None:
             return self.row
-        return np.asarray(np.minimum(self.entry >> 1, max(self.edge_rows - 1, 0)))
+        ends, rows = take(self.position, self.edges.reshape(-1)), np.zeros_like(self.row)
+        spread(lambda lo, hi: walks.number_edges(ends, lo, hi, rows), self.rows, LONG_CHUNK)
+        return rows
 
     @lazy
     def edge_names(self) -> Names:
-        if self.edge_rows is None:
+        if self.edges is None:
             return self.names
-        return Names(IntegerIds.counting(0, max(self.edge_rows, 1)), self.edge_row)
+        return Names(IntegerIds.counting(0, max(self.rows, 1)), self.edge_row)
 
     @lazy
     def roots(self) -> Array:

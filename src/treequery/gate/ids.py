@@ -57,13 +57,14 @@ class Ids(Rebuilds, abc.ABC):
 def _span(*columns: Array) -> tuple[int, int]:
     """The least key, and the count of integers from it to the largest."""
     bounds: list[int] = []
-    for keys in columns:
-        spread(
-            lambda lo, hi, keys=keys: bounds.extend(lookup.bounds(strided(keys[lo:hi], np.int64))),  # type: ignore[misc]
-            len(keys),
-            LONG_CHUNK,
-        )
-    return (int(min(bounds)), int(max(bounds)) - int(min(bounds)) + 1) if bounds else (0, 0)
+
+    def measure(lo: int, hi: int) -> None:
+        for keys in columns:
+            if lo < len(keys):
+                bounds.extend(lookup.bounds(strided(keys[lo:hi], np.int64)))
+
+    spread(measure, max(map(len, columns)), LONG_CHUNK)
+    return (min(bounds), max(bounds) - min(bounds) + 1) if bounds else (0, 0)
 
 
 def _hash_table(keys: Array) -> tuple[lookup.Hashed, Array]:
@@ -166,9 +167,9 @@ class _TextIndex:
         while True:  # until no two different strings share a hash
             self._multiplier = _RANDOM.getrandbits(63) | 1
             hashes = np.empty(len(text), np.int64)
-            spread(lambda lo, hi, out=hashes: self._hash(text.slice(lo, hi), out[lo:hi]), len(text))  # type: ignore[misc]
+            spread(lambda lo, hi, out=hashes: self._hash(text[lo:hi], out[lo:hi]), len(text))  # type: ignore[misc]
             self._table, first = _hash_table(hashes)
-            spread(lambda lo, hi, at=first: self._confirm(text.slice(lo, hi), at[lo:hi]), len(text))  # type: ignore[misc]
+            spread(lambda lo, hi, at=first: self._confirm(text[lo:hi], at[lo:hi]), len(text))  # type: ignore[misc]
             if first.all():
                 self.first = first
                 return
@@ -234,7 +235,7 @@ class TextIds(Ids):
         found, index = np.empty(len(keys), np.int32) if out is None else out, self._index
 
         def find_chunk(lo: int, hi: int) -> None:
-            text = keys.slice(lo, hi) if isinstance(keys, Text) else _pack_strings(keys[lo:hi])
+            text = keys[lo:hi] if isinstance(keys, Text) else _pack_strings(keys[lo:hi])
             found[lo:hi] = through.take(index.find(text)) if len(through) else index.find(text)
 
         spread(find_chunk, len(keys))

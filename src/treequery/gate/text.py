@@ -52,11 +52,11 @@ class Text:
     def _bytes(self) -> Array:
         return self.data[self.starts[0] : self.starts[-1]]
 
-    def slice(self, start: int, stop: int) -> "Text":
-        return Text(self.data, self.starts[start : stop + 1])
+    def __getitem__(self, rows: slice) -> "Text":
+        return Text(self.data, self.starts[rows.start : rows.stop + 1])
 
     def item(self, row: int) -> str:
-        return self.slice(row, row + 1).to_list()[0]
+        return self[row : row + 1].to_list()[0]
 
     def joined(self) -> str:
         """All strings as one, each ended by NUL."""

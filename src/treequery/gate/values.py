@@ -15,7 +15,7 @@ from treequery.runtime.lazy import Rebuilds, lazy
 
 def by_row(forest: Forest, given: Any, on_edges: bool, what: str) -> Cells:
     """Numbers in row order, from an array, or from a mapping or a pandas Series keyed by id."""
-    by_edge = on_edges and forest.edge_rows is not None
+    by_edge = on_edges and forest.edges is not None
     if isinstance(given, Mapping):
         if by_edge:
             raise InputError(f"{what} of an edge list go by row: give an array, not a mapping")

@@ -66,8 +66,8 @@ def engine(operation: Operation) -> Engine:
 
     def fill_downward(layout: Hubs, folds: Folds, hanging: Array) -> None:
         parent, anchor, table = layout.parent, layout.anchor, folds.table[len(layout.parent) :]
-        for hub in layout.hubs:  # up each spine
-            below, summary = np.int64(hub["position"]), identity
+        for h in range(len(layout.hubs) - 1, -1, -1):  # up each spine
+            below, summary = np.int64(layout.hubs[h]["position"]), identity
             x = np.int64(parent[below])
             while anchor[unsigned(x)] & GAP_MASK:
                 summary = join(term(folds.values, x if folds.on_nodes else below), summary)
@@ -221,8 +221,8 @@ class RouteIndex:
             ],
         )
 
-    def fold(self, u: Array, v: Array, *out: Array) -> None:
-        plan = plan_routes(self._layout, u, v)
+    def fold(self, u: Array, v: Array, *out: Array, upward: bool = False) -> None:
+        plan = plan_routes(self._layout, u, v, upward)
         self._engine.answer(self._layout.parent, self._folds, u, v, plan, out)
 
     def one_route(self) -> Callable[[int, int], Summary]:

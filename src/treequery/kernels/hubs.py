@@ -54,24 +54,26 @@ class Hubs(NamedTuple):
 @kernel
 def _block_minima(parent: Array, minima: Array) -> None:
     for block in range(len(minima)):
-        least = parent[1 + block * BLOCK]
-        for above in parent[1 + block * BLOCK : 1 + (block + 1) * BLOCK]:
-            least = min(least, above)
+        above = parent[1 + block * BLOCK : 1 + (block + 1) * BLOCK]
+        least = above[0]
+        for i in range(len(above)):
+            least = min(least, above[i])
         minima[block] = least
 
 
 @kernel
 def _anchor(parent: Array, hubs: Array, anchor: Array) -> None:
     for h in range(len(hubs)):
+        anchor[hubs[h]["position"]] = h << HUB_SHIFT
+    for h in range(len(hubs) - 1, -1, -1):  # backward, as each spine is, for the cache's sake
         position = hubs[h]["position"]
-        anchor[position] = h << HUB_SHIFT
         x = unsigned(parent[position])
         while anchor[x] < 0:
             anchor[x] = (h << HUB_SHIFT) + IN_LINK + position - x
             x = unsigned(parent[x])
         hubs[h]["parent"] = anchor[x] >> HUB_SHIFT
     for x in range(1, len(parent)):
-        anchor[x] = choose(anchor[x] < 0, anchor[unsigned(parent[x])], anchor[x])
+        anchor[x] = anchor[unsigned(choose(anchor[x] < 0, parent[x], x))]
 
 
 @kernel
@@ -140,18 +142,11 @@ def top_hub(layout: Hubs, a: int, b: int) -> int:
 
 
 @inline
-def top_hubs(
-    layout: Hubs, u: Array, v: Array, a: Array, b: Array, top: Array, spare: Array
-) -> None:
-    """Fill `a` and `b` with the anchors of many pairs, and `top` with their `top_hub`.
-
-    Arithmetic and lookups have separate loops, so that the arithmetic is vectorised.
-    """
-    gather(layout.anchor, u, a)
-    gather(layout.anchor, v, b)
-    for i in range(len(u)):
+def top_hubs(layout: Hubs, a: Array, b: Array, top: Array, spare: Array) -> None:
+    """`top_hub` for many pairs. The arithmetic has a loop of its own, which is vectorised."""
+    for i in range(len(a)):
         top[i], spare[i] = _covering_cells(a[i], b[i], len(layout.hubs))
-    for i in range(len(u)):
+    for i in range(len(a)):
         top[i] = smaller(layout.lowest[unsigned(top[i])], layout.lowest[unsigned(spare[i])])
 
 
@@ -182,7 +177,9 @@ def are_close(u: int, v: int) -> bool:
 @kernel
 def lca(layout: Hubs, u: Array, v: Array, out: Array, work: Scratch) -> None:
     a, b, gap = work
-    top_hubs(layout, u, v, a, b, out, gap)
+    gather(layout.anchor, u, a)
+    gather(layout.anchor, v, b)
+    top_hubs(layout, a, b, out, gap)
     for i in range(len(u)):
         gap[i] = _gap_to_lca(u[i], v[i], a[i], b[i], out[i])
     walks, count = a, 0

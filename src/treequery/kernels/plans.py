@@ -16,7 +16,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treequery.kernels.hubs import BLOCK, GAP_BITS, IN_LINK, Hubs, are_close, top_hub, top_hubs
+from treequery.kernels.gather import gather
+from treequery.kernels.hubs import (
+    BLOCK,
+    GAP_BITS,
+    HUB_SHIFT,
+    IN_LINK,
+    Hubs,
+    are_close,
+    top_hub,
+    top_hubs,
+)
 from treequery.runtime.arrays import Array, scratch
 from treequery.runtime.intrinsics import highest_bit, unsigned
 from treequery.runtime.jit import inline, kernel
@@ -65,10 +75,18 @@ def pieces_of(layout: Hubs, u: int, v: int, a: int, b: int) -> tuple[int, int, i
 
 
 @kernel
-def _plan(layout: Hubs, u: Array, v: Array, plan: Plan, top: Array, walks: Array) -> int:
+def _plan(
+    layout: Hubs, u: Array, v: Array, upward: bool, plan: Plan, top: Array, walks: Array
+) -> int:
     """`pieces_of` for many routes, a step at a time. Returns the count of tabled routes."""
     from_u, a, b, from_v, tabled, walked = plan
-    top_hubs(layout, u, v, a, b, top, walks)
+    gather(layout.anchor, u, a)
+    gather(layout.anchor, v, b)
+    if upward:
+        for i in range(len(u)):
+            top[i] = b[i] >> HUB_SHIFT
+    else:
+        top_hubs(layout, a, b, top, walks)
     for i in range(len(u)):
         walks[i] = is_walked(u[i], v[i], a[i], b[i])
     for i in range(len(u)):
@@ -84,7 +102,8 @@ def _plan(layout: Hubs, u: Array, v: Array, plan: Plan, top: Array, walks: Array
     return len(u) - count
 
 
-def plan_routes(layout: Hubs, u: Array, v: Array) -> Plan:
+def plan_routes(layout: Hubs, u: Array, v: Array, upward: bool) -> Plan:
+    """`upward` promises that each v is an ancestor of its u."""
     *pieces, tabled, walked, top, walks = scratch(len(Plan._fields) + 2, len(u))
-    count = _plan(layout, u, v, Plan._make([*pieces, tabled, walked]), top, walks)
+    count = _plan(layout, u, v, upward, Plan._make([*pieces, tabled, walked]), top, walks)
     return Plan._make([*pieces, tabled[:count], walked[: len(u) - count]])

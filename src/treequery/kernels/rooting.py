@@ -37,7 +37,6 @@ class Preorder(NamedTuple):
     parent: Array
     depth: Array  # 0 at a root
     row: Array  # of the node
-    entry: Array  # the half that leads from the node to its parent
     position: Array  # by vertex
 
 
@@ -129,23 +128,25 @@ def _line_up(segments: Array, first_half: int, starts: Array) -> int:
 
 
 @kernel
-def _mark_descents(tags: Array, starts: Array, start: int, stop: int, tour: Array) -> None:
-    """At the time when each edge is taken downward, write its half that leads back up, plus 1."""
-    for edge in range(unsigned(start), unsigned(stop)):
-        even, odd = tags[unsigned(2 * edge)], tags[unsigned(2 * edge + 1)]
+def _mark_descents(ends: Array, tags: Array, starts: Array, tour: Array) -> None:
+    """At the time when each edge is taken downward, write the vertex that it enters."""
+    for edge in range(len(ends) // 2):
+        even, odd = tags[2 * edge], tags[2 * edge + 1]
         even_time = starts[even >> OFFSET_BITS] + (even & OFFSET_MASK)
         odd_time = starts[odd >> OFFSET_BITS] + (odd & OFFSET_MASK)
-        tour[unsigned(smaller(even_time, odd_time))] = 2 * edge + (even_time < odd_time) + 1
+        tour[unsigned(smaller(even_time, odd_time))] = ends[
+            unsigned(2 * edge + (even_time < odd_time))
+        ]
 
 
 @kernel
 def _read_descents(tour: Array, time: int, first: int, stop: int, order: Preorder) -> None:
-    """Fill `entry` and `depth` for the positions from `first` to `stop`, from this time on."""
+    """Fill `row` and `depth` for the positions from `first` to `stop`, from this time on."""
     x = first
     while x < stop:  # written at every step; only a step down moves on and so keeps them
-        order.entry[unsigned(x)] = tour[unsigned(time)] - 1
-        order.depth[unsigned(x)] = 2 * (x - 1) - time
-        x, time = x + (tour[unsigned(time)] != 0), time + 1
+        vertex = tour[unsigned(time)]
+        order.row[unsigned(x)], order.depth[unsigned(x)] = vertex - 1, 2 * (x - 1) - time
+        x, time = x + (vertex != 0), time + 1
 
 
 @kernel
@@ -159,13 +160,11 @@ def _parents_from_depths(depth: Array, latest: Array, parent: Array) -> None:
 
 
 @kernel
-def _number(ends: Array, entry: Array, start: int, row: Array, position: Array) -> None:
-    for i in range(len(entry)):
-        prefetch(ends, entry[ahead(entry, i)])
-        row[i] = ends[unsigned(entry[i])] - 1
-    for i in range(len(row)):
-        prefetch(position, row[ahead(row, i)])
-        position[unsigned(row[i] + 1)] = start + i
+def _number(row: Array, position: Array) -> None:
+    position[0] = 0
+    for x in range(1, len(row)):
+        prefetch(position, row[ahead(row, x)])
+        position[unsigned(row[x] + 1)] = x
 
 
 def _linked_tour(ends: Array) -> tuple[Array, int] | None:
@@ -175,7 +174,9 @@ def _linked_tour(ends: Array) -> tuple[Array, int] | None:
     parts = [(0, middle), (middle, halves)]
     firsts = [allocate(halves // 2 + 1, np.int32) for _ in parts]
     together(halves, *(lambda k=k: _link(ends, *parts[k], firsts[k], after) for k in (0, 1)))
-    if _cross(*firsts) < 0:
+    early, late = firsts
+    crossings = (slice(len(early) // 2), slice(len(early) // 2, None))
+    if min(together(halves, *(lambda c=c: _cross(early[c], late[c]) for c in crossings))) < 0:
         return None
     together(
         halves,
@@ -185,7 +186,7 @@ def _linked_tour(ends: Array) -> tuple[Array, int] | None:
     return after.view(np.uint32), int(firsts[0][0])
 
 
-def _descents(after: Array, first_half: int) -> Array | None:
+def _descents(ends: Array, after: Array, first_half: int) -> Array | None:
     """The tour as `_mark_descents` writes it, or None if it does not pass every edge."""
     halves, phase = len(after), _phase.py_func(first_half)  # type: ignore[attr-defined]
     blocks = halves >> (CUT_BITS + 1)
@@ -200,31 +201,35 @@ def _descents(after: Array, first_half: int) -> Array | None:
     if _line_up(segments, first_half, starts) < halves:
         return None
     tour = allocate(halves, np.int32)
-    tour.fill(0)
-    spread(lambda lo, hi: _mark_descents(after, starts, lo, hi, tour), halves // 2, LONG_CHUNK)
+    spread(lambda lo, hi: tour[lo:hi].fill(0), halves, 4 * LONG_CHUNK)
+    spread(
+        lambda lo, hi: _mark_descents(ends[lo:hi], after[lo:hi], starts, tour), halves, LONG_CHUNK
+    )
     return tour
 
 
 def preorder(ends: Array) -> Preorder | None:
     """Number the tree that n > 0 edges make of the vertices 0..n, or None if they make none."""
     size = len(ends) // 2 + 1
-    tour = _descents(*linked) if (linked := _linked_tour(ends)) else None
+    tour = _descents(ends, *linked) if (linked := _linked_tour(ends)) else None
     if tour is None:
         return None
     del linked
     order = Preorder._make(allocate(size, np.int32) for _ in Preorder._fields)
-    parent, depth, row, entry, position = order
-    depth[0], entry[0], row[0], position[0] = -1, 0, 0, 0
+    parent, depth, row, position = order
+    depth[0], row[0] = -1, 0
     descents = (np.count_nonzero(tour[t : t + LONG_CHUNK]) for t in range(0, len(tour), LONG_CHUNK))
     firsts = list(itertools.accumulate(map(int, descents), initial=1))
 
-    def number(time: int, _: int) -> None:
-        first, stop = firsts[time // LONG_CHUNK :][:2]
-        _read_descents(tour, time, first, stop, order)
-        _number(ends, entry[first:stop], first, row[first:stop], position)
+    def read(time: int, _: int) -> None:
+        _read_descents(
+            tour, time, firsts[time // LONG_CHUNK], firsts[time // LONG_CHUNK + 1], order
+        )
 
-    spread(number, len(tour), LONG_CHUNK)
-    _parents_from_depths(depth, tour, parent)
+    spread(read, len(tour), LONG_CHUNK)
+    together(
+        size, lambda: _number(row, position), lambda: _parents_from_depths(depth, tour, parent)
+    )
     return order
 
 

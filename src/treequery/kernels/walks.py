@@ -15,6 +15,13 @@ def subtree_ends(parent: Array, end: Array) -> None:
         end[above] = larger(end[above], end[x])
 
 
+@kernel
+def number_edges(ends: Array, start: int, stop: int, rows: Array) -> None:
+    """Write the row of each of these edges at its lower end. `ends` has two positions an edge."""
+    for edge in range(unsigned(start), unsigned(stop)):
+        rows[unsigned(larger(ends[2 * edge], ends[2 * edge + 1]))] = edge
+
+
 @inline
 def trace(parent: Array, depth: Array, u: int, v: int, out: Array) -> int:
     """Write the route from u to v at the start of `out`, and return its count of nodes."""

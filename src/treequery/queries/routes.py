@@ -16,6 +16,7 @@ from treequery.queries.aggregates import AGGREGATES, Recipe
 from treequery.queries.monoid import Monoid
 from treequery.runtime.arrays import Array
 from treequery.runtime.lazy import Rebuilds, lazy, once
+from treequery.runtime.threads import together
 
 ROOT: Any = Omitted("the root")
 
@@ -170,7 +171,9 @@ class Along(Rebuilds):
             if locate and not AGGREGATES[name].has_a_place:
                 raise InputError(f"a {name} has no place on the route to locate")
             recipe = Recipe(self._columns[0], self._skips, locate, 2 * self._forest.height + 1)
-            return self._build(*AGGREGATES[name].prepare(recipe))
+            forest, prepare = self._forest, AGGREGATES[name].prepare
+            _, prepared = together(len(forest), lambda: forest.hubs, lambda: prepare(recipe))
+            return self._build(*prepared)
 
         return once(self._indexes, (name, locate), build)
 
@@ -192,8 +195,8 @@ class Along(Rebuilds):
     def _ask_batch(self, name: str, u: Any, v: Any, steps: Any, locate: bool, default: Any) -> Any:
         index = self._index(name, locate)
 
-        def fold(u: Array, v: Array, *out: Array) -> Array | None:
-            index.fold(u, v, *out)
+        def fold(u: Array, v: Array, *out: Array, upward: bool = False) -> Array | None:
+            index.fold(u, v, *out, upward=upward)
             if locate:
                 return np.equal(out[-1], 0)
             if not AGGREGATES[name].needs_a_value:
@@ -215,11 +218,11 @@ class Along(Rebuilds):
             lambda: self._build(operations.total("int64"), np.asarray(self._rows[1], np.int64)),
         )
 
-        def fold(u: Array, v: Array, *out: Array) -> None:
+        def fold(u: Array, v: Array, *out: Array, upward: bool = False) -> None:
             fields = [np.empty(len(u), kind) for kind in index.operation.answers]
             gaps = np.empty(len(u), np.int64)
-            index.fold(u, v, *fields)
-            counter.fold(u, v, gaps)
+            index.fold(u, v, *fields, upward=upward)
+            counter.fold(u, v, gaps, upward=upward)
             apart = self._forest.apart(u, v)
             whole = gaps == 0 if apart is None else (gaps == 0) & ~apart
             for field, target in zip(fields, out, strict=True):
@@ -250,10 +253,10 @@ class Along(Rebuilds):
 
         def solve(u: Array, *rest: Array) -> Array | None:
             if not between and steps is None:
-                return fold(u, take(forest.root, u), *rest)
+                return fold(u, take(forest.root, u), *rest, upward=True)
             second, *out = rest
             if not between:
-                return fold(u, forest.climb(u, second, stop_at_root=True), *out)
+                return fold(u, forest.climb(u, second, stop_at_root=True), *out, upward=True)
             empty, apart = fold(u, second, *out), forest.apart(u, second)
             return apart if empty is None else empty if apart is None else empty | apart
 

@@ -48,7 +48,7 @@ class Dataset(Rebuilds):
     @lazy
     def ids(self) -> pl.Series:
         """In row order, under the name that the tree's own table has for them."""
-        names = self.tree._origin.id_columns if self.forest.edge_rows is None else ()
+        names = self.tree._origin.id_columns if self.forest.edges is None else ()
         return id_series(self.forest.ids).alias(names[0] if names else "node")
 
     @property
@@ -184,7 +184,7 @@ class Dataset(Rebuilds):
         """A column as it was typed, in the order of the nodes."""
         if (joined := self._joined_name(name)) is not None and self._joined_rows is not None:
             return self._joined[joined].gather(self._joined_rows[2])
-        if self.forest.edge_rows is not None:
+        if self.forest.edges is not None:
             raise InputError(
                 f"{name!r} is a column of an edge list: give a table of nodes with --values"
             )

@@ -1,5 +1,6 @@
 """The array type of all signatures, and allocation of indexes."""
 
+import itertools
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +12,9 @@ Scratch: TypeAlias = tuple[Array, ...]
 CACHE_LINE = 64
 HUGE_PAGE = 2 << 20
 
+# Arrays that start at one offset in a page slow each other down when they are read in step.
+_STAGGERS = itertools.cycle(range(0, 64 * CACHE_LINE, 9 * CACHE_LINE))
+
 
 def allocate(count: int, dtype: DTypeLike) -> Array:
     """An uninitialised array that starts on a cache line, so that few records straddle two.
@@ -19,8 +23,9 @@ def allocate(count: int, dtype: DTypeLike) -> Array:
     """
     size = count * np.dtype(dtype).itemsize
     unit = HUGE_PAGE if size >= HUGE_PAGE else CACHE_LINE
-    raw = np.empty(size + -size % unit + unit, np.uint8)
-    start = -raw.ctypes.data % unit
+    stagger = next(_STAGGERS) % unit
+    raw = np.empty(size + stagger + -(size + stagger) % unit + unit, np.uint8)
+    start = -raw.ctypes.data % unit + stagger
     return raw[start : start + size].view(dtype)
 
 

@@ -74,7 +74,12 @@ def spread(task: Callable[[int, int], object], count: int, chunk: int = CHUNK) -
         raise failures[min(failures)]
 
 
-def together(size: int, *tasks: Callable[[], Any]) -> None:
+def together(size: int, *tasks: Callable[[], Any]) -> list[Any]:
     """Run independent passes over `size` items, side by side if they are long enough to gain."""
-    chunk = 1 if size > CHUNK else len(tasks)
-    spread(lambda start, stop: [task() for task in tasks[start:stop]], len(tasks), chunk)
+    results: list[Any] = [None] * len(tasks)
+
+    def run(start: int, stop: int) -> None:
+        results[start:stop] = [task() for task in tasks[start:stop]]
+
+    spread(run, len(tasks), 1 if size > CHUNK else len(tasks))
+    return results

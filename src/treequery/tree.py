@@ -14,6 +14,7 @@ from treequery.gate.cells import Cells, column, floats, numeric
 from treequery.gate.columns import Columns, find_column
 from treequery.gate.forest import Forest, Positions
 from treequery.gate.values import Values, by_row
+from treequery.kernels.singles import DECLINED
 from treequery.queries import coverage, placement, structure
 from treequery.queries.routes import Along, Span
 from treequery.queries.subtrees import Subtrees
@@ -192,11 +193,11 @@ class Tree(Rebuilds):
     def lca(self, u: Any, v: Any, *, default: Any = RAISE) -> Any:
         """The lowest common ancestor; none across trees. O(1)."""
         forest = self._forest
-        scalar = type(u) in forest.scalar_types and type(v) in forest.scalar_types
-        if scalar and default is RAISE and forest.rooted:
-            a, b = forest.find_one(u), forest.find_one(v)
-            if a and b and (top := forest.one_lca(a, b)):
-                return forest.name_one(top)
+        if default is RAISE and type(u) in forest.scalar_types and type(v) in forest.scalar_types:
+            try:
+                return forest.name_one(forest.one_lca(u, v))
+            except DECLINED:
+                pass
         return structure.lca(self._rooted("lca"), u, v, default)
 
     def lca_of(self, nodes: Any, groups: Any = None, *, default: Any = RAISE) -> Any:

@@ -8,11 +8,10 @@ import numpy as np
 from treequery.errors import InputError, UnknownNodeError
 from treequery.gate.answers import Names
 from treequery.gate.ids import Ids, IntegerIds
-from treequery.kernels import hubs, ladders, walks
+from treequery.kernels import hubs, ladders, singles, walks
 from treequery.kernels.gather import take
 from treequery.kernels.rooting import Preorder
 from treequery.runtime.arrays import Array, scratch
-from treequery.runtime.jit import bind
 from treequery.runtime.lazy import Rebuilds, lazy
 from treequery.runtime.threads import LONG_CHUNK, spread
 
@@ -36,6 +35,7 @@ class Forest(Rebuilds):
         self.parent, self.depth, self.row, self.position = order
         self.trees = int(np.count_nonzero(self.depth == 0))
         self.scalar_types = ids.scalar_types
+        ids.renumber(self.position)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -54,13 +54,13 @@ class Forest(Rebuilds):
 
     def search(self, nodes: Any) -> Array:
         """The positions of the nodes, 0 for unknown ones."""
-        return self.ids.search(nodes, self.position)[0]
+        return self.ids.search(nodes)[0]
 
     def locate(self, nodes: Any) -> Array:
         """The positions of the nodes, in their shape. An unknown one is an error."""
         if isinstance(nodes, Positions):
             return nodes.found
-        found, item = self.ids.search(nodes, self.position)
+        found, item = self.ids.search(nodes)
         if np.count_nonzero(found) < found.size:
             index = int(found.argmin())
             place = (index, f"item {index}") if found.ndim else ()
@@ -149,18 +149,23 @@ class Forest(Rebuilds):
     def ladders(self) -> ladders.Ladders:
         return ladders.build_ladders(self.hubs)
 
-    @lazy
-    def find_one(self) -> Callable[[Any], int | None]:
-        return self.ids.finder(self.position)
+    def single_query(self, solve: Callable[..., Any], index: Any) -> Callable[[Any, Any], Any]:
+        root = self.root if self.trees > 1 else self.row[:0]
+        return singles.single_query(self.ids.finder(), root, solve, index)
 
     @lazy
     def name_one(self) -> Callable[[int], Any]:
         names = self.names.values
-        return (names.tolist() if names.dtype == object else names.data).__getitem__
+        return (names if names.dtype == object else names.data).__getitem__
 
     @lazy
-    def one_lca(self) -> Callable[[int, int], int]:
-        return bind(hubs.one_lca, self.hubs, integers=2)
+    def one_lca(self) -> Callable[[Any, Any], int]:
+        self.require_roots("lca")
+        return self.single_query(hubs.one_lca, self.hubs)
+
+    @lazy
+    def one_hops(self) -> Callable[[Any, Any], int]:
+        return self.single_query(hubs.one_hops, self.hubs)
 
     def lca(self, u: Array, v: Array, out: Array | None = None) -> Array:
         """Positions in, positions out; 0 for ends in different trees."""

@@ -1,25 +1,31 @@
-"""A tree's ids in row order, with a lasting index from id to vertex (row + 1, or 0 if absent)."""
+"""A tree's ids in row order, with a lasting index from each id to its number, or to 0 if absent.
+
+The number is the vertex (row + 1) until a forest takes the ids over and makes it the position.
+"""
 
 import abc
+import contextlib
 import random
 from collections.abc import Callable
 from typing import Any
 
+import numba
 import numpy as np
 
 from treequery.errors import InputError, TooLargeError
-from treequery.gate.cells import INT64, Cells, cells, first_true, integers
+from treequery.gate.cells import Cells, cells, first_true, integers
 from treequery.gate.labels import Keys, is_polars_text
 from treequery.gate.text import Text
 from treequery.kernels import lookup, strings
+from treequery.kernels.gather import take
+from treequery.kernels.singles import Finder
 from treequery.limits import MAX_ID_BYTES, require_memory
-from treequery.runtime.arrays import Array, plain, strided
-from treequery.runtime.jit import bind
+from treequery.runtime.arrays import Array, allocate, plain, strided
 from treequery.runtime.lazy import Rebuilds, lazy
-from treequery.runtime.threads import CHUNK, LONG_CHUNK, spread
+from treequery.runtime.objects import BORROWED
+from treequery.runtime.threads import CHUNK, LONG_CHUNK, spread, together
 
-VERTICES = np.empty(0, np.int32)  # as `through`: answer with the vertices themselves
-
+_VERTICES = np.empty(0, np.int32)  # as a table of numbers: they are the vertices themselves
 _DIRECT_SPAN = 6  # a direct table may be this many times as long as the ids, as a hash table is
 _RANDOM = random.SystemRandom()
 
@@ -32,16 +38,20 @@ class Ids(Rebuilds, abc.ABC):
     def __len__(self) -> int: ...
 
     @abc.abstractmethod
-    def find(self, keys: Any, through: Array = VERTICES, out: Array | None = None) -> Array:
-        """`through[vertex]` for each of the keys, which are flat and of these ids' kind."""
+    def find(self, keys: Any, out: Array | None = None) -> Array:
+        """The number of each of the keys, which are flat and of these ids' kind."""
 
     @abc.abstractmethod
-    def search(self, nodes: Any, through: Array) -> tuple[Array, Callable[[int], Any]]:
+    def search(self, nodes: Any) -> tuple[Array, Callable[[int], Any]]:
         """`find` for anything that a user passes. Also returns how to read item i of it."""
 
     @abc.abstractmethod
-    def finder(self, through: Array) -> Callable[[Any], int | None]:
-        """The quickest `find` for one id of a scalar type; falsy if it is absent."""
+    def finder(self) -> Finder:
+        """`find` for one id of a scalar type, inside a kernel."""
+
+    @abc.abstractmethod
+    def renumber(self, numbers: Array) -> None:
+        """From now on, find `numbers[vertex]`."""
 
     def item(self, row: int) -> Any:
         return self.values.item(row)
@@ -69,8 +79,9 @@ def _span(*columns: Array) -> tuple[int, int]:
 
 def _hash_table(keys: Array) -> tuple[lookup.Hashed, Array]:
     """A table of the keys, and the vertex of each one's first row."""
-    bits = max(2 * len(keys) - 1, 1).bit_length()
-    table = lookup.Hashed(np.zeros(1 << bits, lookup.SLOT), _RANDOM.getrandbits(63) | 1, 64 - bits)
+    slots = allocate(lookup.SLOTS_PER_KEY * len(keys) + 2, lookup.SLOT)
+    spread(lambda lo, hi: slots[lo:hi].view(np.uint8).fill(0), len(slots), 4 * LONG_CHUNK)
+    table = lookup.Hashed(slots, _RANDOM.getrandbits(63) | 1)
     first = np.empty(len(keys), np.int32)
     lookup.insert(table, plain(keys), first)
     return table, first
@@ -94,7 +105,7 @@ class IntegerIds(Ids):
 
     @classmethod
     def counting(cls, first: int, count: int) -> "IntegerIds":
-        return cls(lookup.Direct(first, count, VERTICES))
+        return cls(lookup.Direct(first, count, _VERTICES))
 
     @classmethod
     def of(cls, keys: Array) -> "IntegerIds":
@@ -122,70 +133,71 @@ class IntegerIds(Ids):
             return self._keys
         return np.arange(len(self), dtype=np.int64) + self._table.first  # type: ignore[union-attr]
 
-    def find(self, keys: Array, through: Array = VERTICES, out: Array | None = None) -> Array:
+    def find(self, keys: Array, out: Array | None = None) -> Array:
         found = np.empty(len(keys), np.int32) if out is None else out
         direct = isinstance(self._table, lookup.Direct)
         find: Any = lookup.find_direct if direct else lookup.find_hashed
         spread(
-            lambda lo, hi: find(self._table, strided(keys[lo:hi], np.int64), through, found[lo:hi]),
+            lambda lo, hi: find(self._table, strided(keys[lo:hi], np.int64), found[lo:hi]),
             len(keys),
             LONG_CHUNK if direct else CHUNK,
         )
         return found
 
-    def search(self, nodes: Any, through: Array) -> tuple[Array, Callable[[int], Any]]:
+    def search(self, nodes: Any) -> tuple[Array, Callable[[int], Any]]:
         if isinstance(nodes, Text):  # cells of a file, which are read in the tree's id type
             source, (keys, bad) = nodes, nodes.integers()
         else:
             source = cells(nodes)  # type: ignore[assignment]
             keys, bad = integers(source)  # type: ignore[arg-type]
         require_memory(4 * keys.size, f"a batch of {keys.size:,} nodes")
-        found = self.find(keys.reshape(-1), through).reshape(keys.shape)
+        found = self.find(keys.reshape(-1)).reshape(keys.shape)
         if bad is not None:
             found[bad] = 0
         return found, source.item
 
-    def finder(self, through: Array) -> Callable[[Any], int | None]:
+    def finder(self) -> Finder:
+        direct = isinstance(self._table, lookup.Direct)
+        find = lookup.find_one_direct if direct else lookup.find_one_hashed
+        return Finder(find, self._table, numba.int64)
+
+    def renumber(self, numbers: Array) -> None:
         if isinstance(self._table, lookup.Hashed):
-            find, least, most = bind(lookup.find_one, self._table, through, integers=1), *_INT64
-            return lambda key: find(key) if least <= key <= most else 0
-        first, span, vertices = self._table
-        table = (through[vertices] if len(vertices) else through)[1:].data
-        if first == 0:
-            return lambda key: table[key] if 0 <= key < span else 0
-        return lambda key: table[int(key) - first] if first <= key < first + span else 0
-
-
-_INT64 = (int(INT64.min), int(INT64.max))
+            slots = self._table.slots
+            spread(lambda lo, hi: lookup.renumber(slots[lo:hi], numbers), len(slots), LONG_CHUNK)
+        else:
+            old = self._table.numbers
+            self._table = self._table._replace(numbers=take(numbers, old) if len(old) else numbers)
 
 
 class _TextIndex:
     """A hash table over strings. Hits are compared in full, so a collision is never an answer."""
 
     def __init__(self, text: Text) -> None:
-        self._text = text
-        while True:  # until no two different strings share a hash
-            self._multiplier = _RANDOM.getrandbits(63) | 1
-            hashes = np.empty(len(text), np.int64)
-            spread(lambda lo, hi, out=hashes: self._hash(text[lo:hi], out[lo:hi]), len(text))  # type: ignore[misc]
-            self._table, first = _hash_table(hashes)
-            spread(lambda lo, hi, at=first: self._confirm(text[lo:hi], at[lo:hi]), len(text))  # type: ignore[misc]
-            if first.all():
-                self.first = first
-                return
+        while not self._try(text, _RANDOM.getrandbits(63) | 1):
+            pass
 
-    def _hash(self, text: Text, out: Array) -> None:
-        strings.hash_strings(text.data, text.starts, self._multiplier, out)
+    def _try(self, text: Text, multiplier: int) -> bool:
+        """Build the table. It fails if two different strings share a hash."""
+        hashes = np.empty(len(text), np.int64)
 
-    def _confirm(self, text: Text, vertices: Array) -> None:
-        known = self._text
-        strings.drop_mismatches(text.data, text.starts, known.data, known.starts, vertices)
+        def hash_part(lo: int, hi: int) -> None:
+            strings.hash_strings(text.data, text[lo:hi].starts, multiplier, hashes[lo:hi])
+
+        def confirm(lo: int, hi: int) -> None:
+            strings.drop_mismatches(text.data, text[lo:hi].starts, self.known, self.first[lo:hi])
+
+        spread(hash_part, len(text))
+        table, self.first = _hash_table(hashes)
+        self.known = strings.Known(text.data, text.starts, multiplier, table)
+        spread(confirm, len(text))
+        return bool(self.first.all())
 
     def find(self, text: Text) -> Array:
         hashes, vertices = np.empty(len(text), np.int64), np.empty(len(text), np.int32)
-        self._hash(text, hashes)
-        lookup.find_hashed(self._table, hashes, VERTICES, vertices)
-        self._confirm(text, vertices)
+        strings.hash_strings(text.data, text.starts, self.known.multiplier, hashes)
+        lookup.find_hashed(self.known.table, hashes, vertices)
+        strings.drop_mismatches(text.data, text.starts, self.known, vertices)
         return vertices
 
 
@@ -204,6 +216,7 @@ def require_short(text: Text) -> None:
 
 class TextIds(Ids):
     scalar_types = frozenset({str, np.str_})
+    _numbers = _VERTICES
 
     def __init__(self, text: Text) -> None:
         """`text` must be distinct; `of` checks that."""
@@ -230,39 +243,41 @@ class TextIds(Ids):
     def item(self, row: int) -> str:
         return self.text.item(row)
 
-    def find(self, keys: Any, through: Array = VERTICES, out: Array | None = None) -> Array:
-        """`keys` is `Text`, or an array of anything."""
+    def find(self, keys: Any, out: Array | None = None) -> Array:
+        """`keys` is `Text`, a Polars string Series, or an array of anything."""
         found, index = np.empty(len(keys), np.int32) if out is None else out, self._index
 
         def find_chunk(lo: int, hi: int) -> None:
-            text = keys[lo:hi] if isinstance(keys, Text) else _pack_strings(keys[lo:hi])
-            found[lo:hi] = through.take(index.find(text)) if len(through) else index.find(text)
+            vertices = index.find(_as_queries(keys[lo:hi]))
+            found[lo:hi] = take(self._numbers, vertices) if len(self._numbers) else vertices
 
         spread(find_chunk, len(keys))
         return found
 
-    def search(self, nodes: Any, through: Array) -> tuple[Array, Callable[[int], Any]]:
-        if isinstance(nodes, Text):
-            return self.find(nodes, through), nodes.item
-        if is_polars_text(nodes):
-            return self.find(nodes, through), nodes.item
+    def search(self, nodes: Any) -> tuple[Array, Callable[[int], Any]]:
+        if isinstance(nodes, Text) or is_polars_text(nodes):
+            return self.find(nodes), nodes.item
         source: Cells = cells(nodes)
-        found = self.find(source.data.reshape(-1), through).reshape(source.data.shape)
+        found = self.find(source.data.reshape(-1)).reshape(source.data.shape)
         if source.missing is not None:
             found[source.missing] = 0
         return found, source.item
 
-    def finder(self, through: Array) -> Callable[[Any], int | None]:
-        return dict(zip(self.values.tolist(), through[1:].tolist(), strict=True)).get
+    def finder(self) -> Finder:
+        return Finder(strings.find_one_string, (self._index.known, self._numbers), BORROWED)
+
+    def renumber(self, numbers: Array) -> None:
+        self._numbers = numbers
 
 
-def _pack_strings(values: Any) -> Text:
-    """Pack queries. What cannot be an id becomes the empty string, which no node has."""
-    items = values.tolist() if isinstance(values, np.ndarray) else values
-    try:
-        return Text.pack(items)
-    except (TypeError, InputError):
-        return Text.pack([v if isinstance(v, str) and "\0" not in v else "" for v in items])
+def _as_queries(values: Any) -> Text:
+    """What cannot be an id becomes the empty string, which no node has."""
+    if isinstance(values, Text):
+        return values
+    if not isinstance(values, np.ndarray):
+        with contextlib.suppress(InputError):  # a NUL
+            return Text.pack(values)
+    return Text.from_objects(values)[0]
 
 
 def index_of(keys: Keys) -> Ids:
@@ -290,5 +305,7 @@ def distinct(columns: list[Any], at_least: int = 0) -> Ids:
             seen[keys - first] = True
         return IntegerIds.of(np.flatnonzero(seen) + first)
     keys = np.concatenate(columns)
-    keys.sort()
-    return IntegerIds.of(keys[np.concatenate([[True], keys[1:] != keys[:-1]])])
+    keys.partition(len(keys) // 2)
+    together(len(keys), keys[: len(keys) // 2].sort, keys[len(keys) // 2 :].sort)
+    is_new = np.concatenate([[True], keys[1:] != keys[:-1]])
+    return IntegerIds.of(keys.take(np.flatnonzero(is_new)))

@@ -57,22 +57,25 @@ def labels(value: Any, what: str, count: int | None = None, mixed: bool = False)
     if is_polars_text(value) and count in (None, len(value)):
         return from_text(Text.pack(value))
     source = column(value, what, count)
-    items = source.data.tolist() if source.data.dtype.kind in "OUT" else []
-    kinds = set(map(type, items))
-    if source.missing is None and kinds == {str}:
-        return from_text(Text.pack(items))
-    is_text = np.fromiter((isinstance(item, str) for item in items), bool, len(items))
-    if is_text.any():
-        source = Cells(source.data.astype(object), source.missing)
-        rest = np.flatnonzero(~is_text | (False if source.missing is None else source.missing))
-        others = Cells(source.data[rest], None if source.missing is None else source.missing[rest])
-        words = _integer_labels(others, what, rest).as_text().to_list()
-        for row, word in zip(rest.tolist(), words, strict=True):
-            if word and not mixed:
-                raise InputError(f"{what} mix text with the number {word}", row)
-            items[row] = word
-        return from_text(Text.pack(items))
+    if source.data.dtype.kind in "OUT":
+        text, is_text = Text.from_objects(source.data)
+        if is_text.any():
+            rest = np.flatnonzero(~is_text | (False if source.missing is None else source.missing))
+            return from_text(_with_others(text, source, rest, what, mixed).require_no_nul())
     return _integer_labels(source, what, range(len(source.data)))
+
+
+def _with_others(text: Text, source: Cells, rows: Array, what: str, mixed: bool) -> Text:
+    """Check the rows of a text column that are gaps or numbers, and spell the numbers."""
+    missing = None if source.missing is None else source.missing[rows]
+    others = _integer_labels(Cells(source.data[rows].astype(object), missing), what, rows).as_text()
+    if (at := first_true(others.sizes() > 0)) is None and missing is None:
+        return text
+    if at is not None and not mixed:
+        raise InputError(f"{what} mix text with the number {others.item(at)}", int(rows[at]))
+    items = source.data.astype(object)
+    items[rows] = others.to_objects()
+    return Text.from_objects(items)[0]
 
 
 def _integer_labels(source: Cells, what: str, rows: Array | range) -> Labels:

@@ -10,10 +10,12 @@ from treequery.errors import InputError, RangeError
 from treequery.gate.cells import EXACT_IN_FLOAT, Cells, first_true, library_of
 from treequery.kernels import strings
 from treequery.runtime.arrays import Array
+from treequery.runtime.objects import addresses
 from treequery.runtime.threads import spread
 
 _SCIENTIFIC = re.compile(r"-?\d+([.,]\d+)?[eE][-+]?\d{1,3}")
 _SORT_KEY_BYTES = 7
+_LIKELY_BYTES = 24
 
 
 class Text:
@@ -29,18 +31,38 @@ class Text:
         return cls(np.concatenate([terminated, np.zeros(strings.PADDING, np.uint8)]), starts)
 
     @classmethod
+    def from_objects(cls, values: Any) -> tuple[Self, Array]:
+        """From a flat array, with a mask of its strs. Others become the empty string.
+
+        The result may hold NULs, so it is fit only to be looked up until `require_no_nul` passes.
+        """
+        objects = addresses(values)
+        starts, is_text = np.zeros(len(objects) + 1, np.int64), np.empty(len(objects), bool)
+        data = np.empty(_LIKELY_BYTES * len(objects) + strings.PADDING, np.uint8)
+        done = strings.pack(objects, data, starts, is_text)
+        while done < len(objects):
+            data.resize(2 * len(data), refcheck=False)
+            done += strings.pack(objects[done:], data, starts[done:], is_text[done:])
+        data.resize(starts[-1] + strings.PADDING, refcheck=False)
+        return cls(data, starts), is_text
+
+    @classmethod
     def pack(cls, values: Any) -> Self:
         """From a list of str, or a Polars string Series."""
         if library_of(values):
             joined = (values.fill_null("") if values.null_count() else values).str.join("\0").item()
-        else:
-            joined = "\0".join(values)
-        content = (joined + "\0" * (len(values) > 0)).encode(errors="surrogatepass")
-        text = cls.from_buffer(np.frombuffer(content, np.uint8))
-        if len(text) != len(values):
-            row = next(row for row, value in enumerate(values) if value and "\0" in value)
-            raise InputError(f"an id cannot hold a NUL character, as {values[row]!r} does", row)
-        return text
+            content = (joined + "\0" * (len(values) > 0)).encode()
+            if len(text := cls.from_buffer(np.frombuffer(content, np.uint8))) == len(values):
+                return text
+        return cls.from_objects(values)[0].require_no_nul()
+
+    def require_no_nul(self) -> Self:
+        if len(self._bytes()) - np.count_nonzero(self._bytes()) > len(self):
+            nul = np.setdiff1d(np.flatnonzero(self._bytes() == 0), self.starts - 1)[0]
+            row = int(np.searchsorted(self.starts, nul, "right")) - 1
+            shown = self[row : row + 1].joined()[:-1]
+            raise InputError(f"an id cannot hold a NUL character, as {shown!r} does", row)
+        return self
 
     @classmethod
     def join(cls, parts: "list[Text]") -> Self:
@@ -60,7 +82,7 @@ class Text:
 
     def joined(self) -> str:
         """All strings as one, each ended by NUL."""
-        return str(self._bytes().data, "utf-8", "surrogatepass")
+        return str(self._bytes().data, "utf-8")
 
     def to_list(self) -> list[str]:
         return self.joined().split("\0")[:-1]

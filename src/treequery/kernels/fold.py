@@ -23,7 +23,7 @@ from treequery.runtime.intrinsics import (
     store,
     unsigned,
 )
-from treequery.runtime.jit import bind, inline, kernel
+from treequery.runtime.jit import inline, kernel
 from treequery.runtime.threads import together
 
 
@@ -41,7 +41,7 @@ class Engine(NamedTuple):
     fill_downward: Callable[..., None]
     fill_level: Callable[..., None]
     answer: Callable[..., None]
-    answer_one: Callable[..., Summary]
+    answer_one: Callable[..., Any]
     roll_up: Callable[..., None]
 
 
@@ -153,22 +153,15 @@ def engine(operation: Operation) -> Engine:
                 prefetch(folds.values, end)
             put(out, i, walk(parent, folds, u[i], v[i]))
 
-    def answer_one(layout: Hubs, folds: Folds, u: int, v: int) -> Any:
+    def answer_one(index: tuple[Hubs, Folds], u: int, v: int) -> Any:
+        """The first field of the answer."""
+        layout, folds = index
         prefetch(folds.table, u)
         prefetch(folds.table, v)
         a, b = layout.anchor[unsigned(u)], layout.anchor[unsigned(v)]
         if is_walked(u, v, a, b):
-            return walk(layout.parent, folds, u, v)
-        return assemble(
-            folds,
-            *pieces_of(
-                layout,
-                u,
-                v,
-                a,
-                b,
-            ),
-        )
+            return walk(layout.parent, folds, u, v)[0]
+        return assemble(folds, *pieces_of(layout, u, v, a, b))[0]
 
     def roll_up(depth: Array, values: Array, pending: Array, out: Any) -> None:
         """Fold every subtree. `pending[d]` gathers the subtrees at depth d for their parent."""
@@ -182,12 +175,13 @@ def engine(operation: Operation) -> Engine:
             put(out, x, finish(summary))
 
     name = operation.name
+    answer_one.__name__ = answer_one.__qualname__ = f"fold_{name}"
     return Engine(
         kernel(fill_upward, name),
         kernel(fill_downward, name),
         kernel(fill_level, name),
         kernel(answer, name),
-        kernel(answer_one, name, brief=True),
+        inline(answer_one),
         kernel(roll_up, name),
     )
 
@@ -225,8 +219,9 @@ class RouteIndex:
         plan = plan_routes(self._layout, u, v, upward)
         self._engine.answer(self._layout.parent, self._folds, u, v, plan, out)
 
-    def one_route(self) -> Callable[[int, int], Summary]:
-        return bind(self._engine.answer_one, self._layout, self._folds, integers=2)
+    def one_route(self) -> tuple[Callable[..., Any], Any]:
+        """The `solve` and the `index` of a single query."""
+        return self._engine.answer_one, (self._layout, self._folds)
 
 
 def fold_subtrees(depth: Array, operation: Operation, values: Array) -> Array:

@@ -194,11 +194,15 @@ def lca(layout: Hubs, u: Array, v: Array, out: Array, work: Scratch) -> None:
         out[i] = walk_to_lca(layout.parent, u[i], v[i])
 
 
-def _one_lca(layout: Hubs, u: int, v: int) -> int:
+@inline
+def one_lca(layout: Hubs, u: int, v: int) -> int:
     a, b = layout.anchor[unsigned(u)], layout.anchor[unsigned(v)]
     top = top_hub(layout, a, b)
     gap = _gap_to_lca(u, v, a, b, top)
     return walk_to_lca(layout.parent, u, v) if gap < 0 else layout.hubs[top]["position"] - gap
 
 
-one_lca = kernel(_one_lca, brief=True)
+@inline
+def one_hops(layout: Hubs, u: int, v: int) -> int:
+    depth = layout.depth
+    return int(depth[unsigned(u)] + depth[unsigned(v)] - 2 * depth[unsigned(one_lca(layout, u, v))])

@@ -1,10 +1,9 @@
-"""Find the vertex of an integer key in O(1): by offset where keys are dense, else by hashing.
+"""Find the number of an integer key in O(1): by offset where keys are dense, else by hashing.
 
-Vertex 0 means that the key is absent. Each lookup ends by reading `through[vertex]`, so the same
-loops give vertices while a tree is built and positions afterwards.
+A key's number is its vertex while a tree is built, and its position afterwards. 0 means absent.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,19 +12,19 @@ from treequery.runtime.arrays import Array
 from treequery.runtime.intrinsics import choose, larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
 
-SLOT = np.dtype([("key", "i8"), ("vertex", "u4")])
+SLOT = np.dtype([("key", "i8"), ("number", "u4")])
+SLOTS_PER_KEY = 3
 
 
 class Direct(NamedTuple):
     first: int
     span: int
-    vertices: Array  # by key - first + 1; empty where that is the vertex itself
+    numbers: Array  # by key - first + 1; empty where that is the number itself
 
 
 class Hashed(NamedTuple):
-    slots: Array  # open addressing; a power of two of them
+    slots: Array  # open addressing
     multiplier: int  # odd and random, so that no set of keys is slow every time
-    shift: int
 
 
 @kernel
@@ -37,60 +36,72 @@ def bounds(keys: Array) -> tuple[int, int]:
 
 
 @inline
-def _direct_vertex(table: Direct, key: int) -> int:
+def find_one_direct(table: Direct, key: int) -> int:
     offset = np.uint64(key - table.first)
-    vertex = unsigned(choose(offset < np.uint64(table.span), np.int64(offset) + 1, 0))
-    return int(unsigned(table.vertices[vertex]) if len(table.vertices) else vertex)
+    at = unsigned(choose(offset < np.uint64(table.span), np.int64(offset) + 1, 0))
+    return int(table.numbers[at] if len(table.numbers) else at)
 
 
 @kernel
-def find_direct(table: Direct, keys: Array, through: Array, out: Array) -> None:
+def find_direct(table: Direct, keys: Array, out: Array) -> None:
     for i in range(len(keys)):
-        vertex = unsigned(_direct_vertex(table, keys[i]))
-        out[i] = through[vertex] if len(through) else vertex
+        out[i] = find_one_direct(table, keys[i])
 
 
 @inline
 def _home(table: Hashed, key: int) -> int:
-    mixed = np.uint64(key * table.multiplier)
-    mixed = (mixed ^ (mixed >> np.uint64(32))) * np.uint64(table.multiplier)
-    return int(unsigned(mixed >> np.uint64(table.shift)))
+    """The first slot to try, which is never the last of the table."""
+    mixed, half = np.uint64(key * table.multiplier), np.uint64(32)
+    mixed = (mixed ^ (mixed >> half)) * np.uint64(table.multiplier)
+    return int(unsigned((mixed >> half) * np.uint64(len(table.slots) - 1) >> half))
 
 
 @inline
-def _slot(table: Hashed, key: int) -> int:
+def _slot(slots: Array, key: int, home: int) -> Any:
     """The slot that holds the key, or the empty one where it belongs."""
-    slots, at = table.slots, _home(table, key)
-    mask = len(slots) - 1
-    at += (slots[at]["key"] != key) & (slots[at]["vertex"] != 0)  # most collisions, no branch
-    at &= mask
-    while (slots[unsigned(at)]["key"] != key) & (slots[unsigned(at)]["vertex"] != 0):
-        at = (at + 1) & mask
-    return int(at)
+    slot = slots[unsigned(home)]
+    at = home + ((slot["key"] != key) & (slot["number"] != 0))  # most collisions, with no branch
+    while (slots[unsigned(at)]["key"] != key) & (slots[unsigned(at)]["number"] != 0):
+        at = at + 1 if at + 1 < len(slots) else 0
+    return slots[unsigned(at)]
+
+
+@inline
+def _find_homes(table: Hashed, keys: Array, homes: Array) -> None:
+    for i in range(len(keys)):
+        homes[i] = _home(table, keys[i])
+
+
+@inline
+def _slot_in_turn(table: Hashed, keys: Array, homes: Array, i: int) -> Any:
+    prefetch(table.slots, homes[ahead(homes, i)])
+    prefetch(table.slots, homes[ahead(homes, i)] + 2)
+    return _slot(table.slots, keys[i], unsigned(homes[i]))
 
 
 @kernel
 def insert(table: Hashed, keys: Array, out: Array) -> None:
     """Give each new key the vertex of its row. `out` gets the vertex of each key's first row."""
+    _find_homes(table, keys, out)
     for i in range(len(keys)):
-        prefetch(table.slots, _home(table, keys[ahead(keys, i)]))
-        slot = table.slots[unsigned(_slot(table, keys[i]))]
-        slot["key"], slot["vertex"] = keys[i], choose(slot["vertex"] == 0, i + 1, slot["vertex"])
-        out[i] = slot["vertex"]
+        slot = _slot_in_turn(table, keys, out, i)
+        out[i] = choose(slot["number"] == 0, i + 1, slot["number"])
+        slot["key"], slot["number"] = keys[i], out[i]
 
 
 @kernel
-def find_hashed(table: Hashed, keys: Array, through: Array, out: Array) -> None:
+def find_hashed(table: Hashed, keys: Array, out: Array) -> None:
+    _find_homes(table, keys, out)
     for i in range(len(keys)):
-        prefetch(table.slots, _home(table, keys[ahead(keys, i)]))
-        out[i] = table.slots[unsigned(_slot(table, keys[i]))]["vertex"]
-    if len(through):
-        for i in range(len(keys)):
-            out[i] = through[unsigned(out[i])]
+        out[i] = _slot_in_turn(table, keys, out, i)["number"]
 
 
-def _find_one(table: Hashed, through: Array, key: int) -> int:
-    return int(through[table.slots[_slot(table, key)]["vertex"]])
+@inline
+def find_one_hashed(table: Hashed, key: int) -> int:
+    return int(_slot(table.slots, key, _home(table, key))["number"])
 
 
-find_one = kernel(_find_one, brief=True)
+@kernel
+def renumber(slots: Array, numbers: Array) -> None:
+    for i in range(len(slots)):
+        slots[i]["number"] = numbers[slots[i]["number"]]

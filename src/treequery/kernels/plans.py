@@ -51,7 +51,7 @@ def is_walked(u: int, v: int, a: int, b: int) -> bool:
 
 @inline
 def _leave(x: int, anchor: int, top: int, size: int) -> tuple[int, int]:
-    """How a route leaves x's cluster: the row of that piece, and the cluster whose head it meets."""
+    """The row of the piece that leaves x's cluster, and the cluster whose head it comes to."""
     cluster = anchor >> GAP_BITS
     downward = cluster == np.int32(2 * top + 1)
     return x + downward * size, cluster - downward

@@ -171,19 +171,21 @@ def _linked_tour(ends: Array) -> tuple[Array, int] | None:
     """The half after each half, and one that leaves vertex 0. Two threads link a part each."""
     halves = len(ends)
     middle, after = halves // 4 * 2, allocate(halves, np.int32)
-    parts = [(0, middle), (middle, halves)]
-    firsts = [allocate(halves // 2 + 1, np.int32) for _ in parts]
-    together(halves, *(lambda k=k: _link(ends, *parts[k], firsts[k], after) for k in (0, 1)))
-    early, late = firsts
+    early, late = (allocate(halves // 2 + 1, np.int32) for _ in range(2))
+    together(
+        halves,
+        lambda: _link(ends, 0, middle, early, after),
+        lambda: _link(ends, middle, halves, late, after),
+    )
     crossings = (slice(len(early) // 2), slice(len(early) // 2, None))
     if min(together(halves, *(lambda c=c: _cross(early[c], late[c]) for c in crossings))) < 0:
         return None
     together(
         halves,
-        lambda: _close_rings(firsts[0], after[:middle]),
-        lambda: _close_rings(firsts[1], after[middle:]),
+        lambda: _close_rings(early, after[:middle]),
+        lambda: _close_rings(late, after[middle:]),
     )
-    return after.view(np.uint32), int(firsts[0][0])
+    return after.view(np.uint32), int(early[0])
 
 
 def _descents(ends: Array, after: Array, first_half: int) -> Array | None:

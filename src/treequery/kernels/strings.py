@@ -4,12 +4,16 @@ String i is `data[starts[i] : starts[i + 1] - 1]`, followed by a zero byte. `dat
 bytes at its end, so that a word can be read at any string's last byte.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from treequery.kernels.gather import ahead
+from treequery.kernels.lookup import Hashed, find_one_hashed
 from treequery.runtime.arrays import Array
-from treequery.runtime.intrinsics import choose, prefetch, word
+from treequery.runtime.intrinsics import choose, prefetch, put_word, unsigned, word
 from treequery.runtime.jit import inline, kernel
+from treequery.runtime.objects import prefetch_object, utf8
 
 PADDING = 8
 
@@ -18,6 +22,15 @@ NOT_AN_INTEGER, AS_PRINTED, AS_FLOAT = range(3)
 
 _ZERO, _MINUS, _POINT, _COMMA = b"0-.,"
 _INT64_MAX = 2**63 - 1
+
+
+class Known(NamedTuple):
+    """Strings, with a table from their hashes to their vertices."""
+
+    data: Array
+    starts: Array
+    multiplier: int
+    table: Hashed
 
 
 @inline
@@ -33,32 +46,68 @@ def _stir(state: int, multiplier: int) -> int:
     return state ^ ((state >> 32) & 0xFFFFFFFF)
 
 
+@inline
+def _hash(data: Array, start: int, size: int, multiplier: int) -> int:
+    state = 0
+    for at in range(0, size, 8):
+        state = _stir(_stir(state, multiplier), multiplier) ^ _head(data, start + at, size - at)
+    return state
+
+
+@inline
+def _is_known(data: Array, start: int, size: int, known: Known, vertex: int) -> bool:
+    theirs = known.starts[unsigned(vertex - 1)]
+    differs = size ^ (known.starts[unsigned(vertex)] - 1 - theirs)
+    for at in range(0, 0 if differs else size, 8):
+        differs |= _head(data, start + at, size - at) ^ _head(known.data, theirs + at, size - at)
+    return not differs
+
+
 @kernel
 def hash_strings(data: Array, starts: Array, multiplier: int, out: Array) -> None:
     for i in range(len(out)):
-        state, stop = 0, starts[i + 1] - 1
-        for at in range(starts[i], stop, 8):
-            state = _stir(_stir(state, multiplier), multiplier) ^ _head(data, at, stop - at)
-        out[i] = state
+        out[i] = _hash(data, starts[i], starts[i + 1] - 1 - starts[i], multiplier)
 
 
 @kernel
-def drop_mismatches(
-    data: Array, starts: Array, known: Array, known_starts: Array, vertices: Array
-) -> None:
+def drop_mismatches(data: Array, starts: Array, known: Known, vertices: Array) -> None:
     """Set `vertices[i]` to 0 unless string i is the known string in that vertex's row."""
     for i in range(len(vertices)):
         soon = ahead(vertices, i)
-        prefetch(known_starts, vertices[ahead(vertices, soon)] - 1)
-        prefetch(known, known_starts[max(vertices[soon] - 1, 0)])
-        if vertices[i]:
-            mine, theirs = starts[i], known_starts[vertices[i] - 1]
-            size = starts[i + 1] - 1 - mine
-            differs = size ^ (known_starts[vertices[i]] - 1 - theirs)
-            for at in range(0, 0 if differs else size, 8):
-                differs |= _head(data, mine + at, size - at) ^ _head(known, theirs + at, size - at)
-            if differs:
-                vertices[i] = 0
+        prefetch(known.starts, vertices[ahead(vertices, soon)] - 1)
+        prefetch(known.data, known.starts[unsigned(max(vertices[soon] - 1, 0))])
+        size = starts[i + 1] - 1 - starts[i]
+        if vertices[i] and not _is_known(data, starts[i], size, known, vertices[i]):
+            vertices[i] = 0
+
+
+@inline
+def find_one_string(index: tuple[Known, Array], address: int) -> int:
+    """The number of a Python str, or 0. The index has the numbers by vertex."""
+    (known, numbers), (data, size) = index, utf8(address)
+    vertex = find_one_hashed(known.table, _hash(data, 0, size, known.multiplier))
+    number = numbers[unsigned(vertex)]
+    return int(number) if vertex and _is_known(data, 0, size, known, vertex) else 0
+
+
+def _pack(addresses: Array, data: Array, starts: Array, is_text: Array) -> int:
+    """Copy Python strs into `data` until it is full, and return how many it took.
+
+    Any other object becomes the empty string.
+    """
+    for i in range(len(addresses)):
+        prefetch_object(addresses[ahead(addresses, i)])
+        source, size = utf8(addresses[i])
+        start, is_text[i], size = starts[i], size >= 0, max(size, 0)
+        if start + size + 1 + PADDING > len(data):
+            return i
+        for at in range(0, size, 8):
+            put_word(data, start + at, word(source, at))
+        data[start + size], starts[i + 1] = 0, start + size + 1
+    return len(addresses)
+
+
+pack = kernel(_pack, brief=True)
 
 
 @kernel

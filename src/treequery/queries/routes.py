@@ -12,6 +12,7 @@ from treequery.gate.values import Values
 from treequery.kernels import operations
 from treequery.kernels.fold import RouteIndex
 from treequery.kernels.gather import take
+from treequery.kernels.singles import DECLINED
 from treequery.queries.aggregates import AGGREGATES, Recipe
 from treequery.queries.monoid import Monoid
 from treequery.runtime.arrays import Array
@@ -148,7 +149,7 @@ class Along(Rebuilds):
         return {}
 
     @lazy
-    def _scalar_kernels(self) -> dict[str, Callable[[int, int], tuple[Any, ...]]]:
+    def _singles(self) -> dict[str, Callable[[Any, Any], Any]]:
         return {}
 
     @lazy
@@ -182,14 +183,15 @@ class Along(Rebuilds):
         scalar = type(u) in forest.scalar_types and type(v) in forest.scalar_types
         if scalar and steps is None and default is RAISE and not locate:
             # The common single query, with no arrays made. Anything unusual goes the long way.
-            a, b = forest.find_one(u), forest.find_one(v)
-            if a and b and (forest.trees == 1 or forest.root[a] == forest.root[b]):
-                kernels = self._scalar_kernels
-                if name not in kernels:
-                    kernels[name] = self._index(name, False).one_route()
-                (value,) = kernels[name](a, b)
-                if value == value and (a != b or not AGGREGATES[name].needs_a_value):
+            singles = self._singles
+            if name not in singles:
+                singles[name] = forest.single_query(*self._index(name, False).one_route())
+            try:
+                value = singles[name](u, v)
+                if (value == value and u != v) or not AGGREGATES[name].needs_a_value:
                     return value
+            except DECLINED:
+                pass
         return self._ask_batch(name, u, v, steps, bool(locate), default)
 
     def _ask_batch(self, name: str, u: Any, v: Any, steps: Any, locate: bool, default: Any) -> Any:

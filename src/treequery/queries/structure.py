@@ -12,6 +12,7 @@ from treequery.gate.ids import distinct
 from treequery.gate.labels import labels
 from treequery.kernels import walks
 from treequery.kernels.gather import take
+from treequery.kernels.singles import DECLINED
 from treequery.runtime.arrays import Array
 
 
@@ -91,6 +92,12 @@ def lca(forest: Forest, u: Any, v: Any, default: Any) -> Any:
 
 
 def hops(forest: Forest, u: Any, v: Any, default: Any) -> Any:
+    if default is RAISE and type(u) in forest.scalar_types and type(v) in forest.scalar_types:
+        try:
+            return forest.one_hops(u, v)
+        except DECLINED:
+            pass
+
     def solve(u: Array, v: Array, out: Array) -> Array:
         up, down, apart = _legs(forest, u, v)
         np.add(up, down, out=out)

@@ -16,11 +16,11 @@ _I1, _I32, _I64 = ir.IntType(1), ir.IntType(32), ir.IntType(64)
 unsigned: Callable[[Any], Any] = np.uint32
 
 
-def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+def compiled_in(definition: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(definition))
 
 
-def _llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
@@ -29,41 +29,55 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> A
     return builder.gep(context.make_array(kind)(context, builder, array).data, [index])
 
 
+def _word_address(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
+    if context.enable_boundscheck:
+        size = context.make_array(kind)(context, builder, array).nitems
+        for offset in (0, 7):
+            cgutils.do_boundscheck(context, builder, builder.add(index, _I64(offset)), size)
+    return builder.bitcast(_address(context, builder, kind, array, index), _I64.as_pointer())
+
+
+def prefetch_bytes(builder: Any, start: Any, size: int) -> None:
+    for offset in (0, size - 1) if size > 32 else (0,):
+        at = builder.gep(start, [_I64(offset)])
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), at, _I32(0), _I32(3), _I32(1))
+
+
 def _wide(kind: Any) -> Any:
     return types.float64 if isinstance(kind, types.Float) else types.int64
 
 
-@_intrinsic
+@compiled_in
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start loading `array[index]` into the cache. An index out of range is harmless."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         start = builder.bitcast(_address(context, builder, array, *arguments), cgutils.voidptr_t)
         size = context.get_abi_sizeof(context.get_data_type(array.dtype))
-        for offset in (0, size - 1) if size > 32 else (0,):
-            at = builder.gep(start, [_I64(offset)])
-            _llvm(builder, "llvm.prefetch.p0", ir.VoidType(), at, _I32(0), _I32(3), _I32(1))
+        prefetch_bytes(builder, start, size)
 
     return types.void(array, types.int64), build
 
 
-@_intrinsic
+@compiled_in
 def word(_: Any, data: Any, index: Any) -> Any:
     """The bytes `data[index : index + 8]` as a little-endian int64."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if context.enable_boundscheck:
-            size = context.make_array(data)(context, builder, arguments[0]).nitems
-            for offset in (0, 7):
-                at = builder.add(arguments[1], _I64(offset))
-                cgutils.do_boundscheck(context, builder, at, size)
-        start = _address(context, builder, data, *arguments)
-        return builder.load(builder.bitcast(start, _I64.as_pointer()), align=1)
+        return builder.load(_word_address(context, builder, data, *arguments), align=1)
 
     return types.int64(data, types.int64), build
 
 
-@_intrinsic
+@compiled_in
+def put_word(_: Any, data: Any, index: Any, value: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _word_address(context, builder, data, *arguments[:2]), align=1)
+
+    return types.void(data, types.int64, types.int64), build
+
+
+@compiled_in
 def claim(_: Any, counter: Any) -> Any:
     """Add 1 to the int64 `counter[0]` and return what it was, safely among threads."""
 
@@ -74,7 +88,7 @@ def claim(_: Any, counter: Any) -> Any:
     return types.int64(counter), build
 
 
-@_intrinsic
+@compiled_in
 def highest_bit(_: Any, number: Any) -> Any:
     """The index of the highest set bit, or -1 for 0."""
 
@@ -85,7 +99,7 @@ def highest_bit(_: Any, number: Any) -> Any:
     return types.int64(number), build
 
 
-@_intrinsic
+@compiled_in
 def lowest_bit(_: Any, number: Any) -> Any:
     """The index of the lowest set bit, or 64 for 0."""
 
@@ -95,7 +109,7 @@ def lowest_bit(_: Any, number: Any) -> Any:
     return types.int64(types.int64), build
 
 
-@_intrinsic
+@compiled_in
 def choose(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
     """`yes if condition else no`, without a branch, for conditions that cannot be predicted."""
     kind = typing.unify_types(types.unliteral(yes), types.unliteral(no))
@@ -108,12 +122,12 @@ def choose(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
     return kind(types.boolean, kind, kind), build
 
 
-@_intrinsic
+@compiled_in
 def fused_multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     """`a * b + c`, rounded once."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _llvm(builder, "llvm.fma.f64", ir.DoubleType(), *arguments)
+        return call(builder, "llvm.fma.f64", ir.DoubleType(), *arguments)
 
     return types.float64(types.float64, types.float64, types.float64), build
 
@@ -124,11 +138,11 @@ def _extreme(for_integers: str, for_floats: str) -> Callable[..., Any]:
         name = f"llvm.{for_floats}.f64" if kind == types.float64 else f"llvm.{for_integers}.i64"
 
         def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return _llvm(builder, name, arguments[0].type, *arguments)
+            return call(builder, name, arguments[0].type, *arguments)
 
         return kind(kind, kind), build
 
-    return _intrinsic(extreme)
+    return compiled_in(extreme)
 
 
 # NaN wins in the first two, and loses in the last two.
@@ -151,7 +165,7 @@ def _fields(context: Any, builder: Any, kind: Any, record: Any) -> list[tuple[An
     ]
 
 
-@_intrinsic
+@compiled_in
 def load(_: Any, item: Any) -> Any:
     """A number as an int64 or a float64; a record as a tuple of those."""
     is_record = isinstance(item, types.Record)
@@ -169,7 +183,7 @@ def load(_: Any, item: Any) -> Any:
     return result(item), build
 
 
-@_intrinsic
+@compiled_in
 def store(_: Any, record: Any, values: Any) -> Any:
     """Write a tuple into a record, narrowing each number to its field."""
 
@@ -181,7 +195,7 @@ def store(_: Any, record: Any, values: Any) -> Any:
     return types.void(record, values), build
 
 
-@_intrinsic
+@compiled_in
 def put(_: Any, columns: Any, index: Any, values: Any) -> Any:
     """`columns[k][index] = values[k]` for each column."""
 
@@ -196,7 +210,7 @@ def put(_: Any, columns: Any, index: Any, values: Any) -> Any:
     return types.void(columns, types.int64, values), build
 
 
-@_intrinsic
+@compiled_in
 def convert(_: Any, value: Any, like: Any) -> Any:
     """A tuple, with each number cast to the type of its counterpart in `like`."""
 

@@ -4,7 +4,6 @@ Kernels are serial and release the GIL; `threads` spreads them. They run without
 so they count no references and cannot allocate: NumPy makes every array that they fill.
 """
 
-import functools
 import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -38,15 +37,6 @@ def inline(function: Function, **options: Any) -> Function:
     """Compile a function that only kernels call."""
     options = _COMMON | {"forceinline": True, "no_cpython_wrapper": True} | options
     return cast(Function, numba.njit(**options)(function))
-
-
-def bind(function: Any, *fixed: Any, integers: int) -> Callable[..., Any]:
-    """A kernel with its first arguments fixed, to be called with that many Python integers.
-
-    It skips Numba's dispatch on types, which costs several times as much as one query.
-    """
-    signature = (*map(numba.typeof, fixed), *[numba.int64] * integers)
-    return functools.partial(function.compile(signature), *fixed)
 
 
 if hasattr(os, "register_at_fork"):  # a child must not inherit the lock from a compiling thread

@@ -21,6 +21,6 @@ def test_the_checks_are_on():
 def test_no_kernel_reads_out_of_bounds():
     paths = [ROOT / "tests" / f"test_{name}.py" for name in FILES]
     words = "-m", "pytest", "-xq", "-p", "no:cacheprovider"
-    for run in [start(*words, *half, env=CHECKED) for half in (paths[::2], paths[1::2])]:
-        status, out, err = finish(run)
+    runs = [start(*words, *half, env=CHECKED) for half in (paths[::2], paths[1::2])]
+    for status, out, err in list(map(finish, runs)):
         assert status == 0, out + err

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -35,6 +37,26 @@ def test_every_kind_of_id_gives_the_same_answers(kind, n):
             assert tree.lca(a, b) == top and type(tree.lca(a, b)) is type(top)
             assert tree.distance(a, b) == tree.distance([a], [b])[0]
         assert not any(stranger in tree for stranger in ID_KINDS[kind](n + np.arange(50)))
+
+
+def test_text_that_differs_in_one_byte_or_in_length():
+    stems = ["x" * size for size in range(1, 35)]
+    ids = stems + [f"{stem[:at]}é{stem[at + 1 :]}" for stem in stems for at in range(len(stem))]
+    tree = tq.Tree.from_edges(ids[1:], ids[:-1], root=ids[0])
+    assert tree.nodes.tolist() == sorted(ids)
+    assert tree.depth(ids).tolist() == [tree.hops(node, "x") for node in ids] == [*range(len(ids))]
+    for stranger in [node + end for node in ids for end in ("\0", "y")]:
+        assert stranger not in tree
+        with pytest.raises(tq.UnknownNodeError):
+            tree.lca("x", stranger)
+
+
+def test_single_answers_keep_their_objects_alive():
+    tree = tq.Tree.from_parents([None, "top", "top"], ids=["top", "a", "b"])
+    top = tree.lca("a", "b")
+    count = sys.getrefcount(top)
+    assert {tree.lca("a", np.str_("b")) for _ in range(100)} == {"top"}
+    assert sys.getrefcount(top) == count
 
 
 def test_ids_at_the_ends_of_int64():

@@ -193,9 +193,10 @@ class Tree(Rebuilds):
     def lca(self, u: Any, v: Any, *, default: Any = RAISE) -> Any:
         """The lowest common ancestor; none across trees. O(1)."""
         forest = self._forest
-        if default is RAISE and type(u) in forest.scalar_types and type(v) in forest.scalar_types:
+        scalars = forest.scalar_types
+        if type(u) in scalars and type(v) in scalars and default is RAISE:
             try:
-                return forest.name_one(forest.one_lca(u, v))
+                return forest.one_lca(u, v)
             except DECLINED:
                 pass
         return structure.lca(self._rooted("lca"), u, v, default)

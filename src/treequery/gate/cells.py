@@ -71,7 +71,7 @@ def _from_python(value: Any) -> Cells:
     if isinstance(value, Iterable) and not isinstance(value, Sequence):
         value = value if hasattr(value, "__array__") else list(value)
     if isinstance(value, list | tuple) and value and isinstance(value[0], str):
-        return Cells(np.array(value, object))
+        return Cells(np.fromiter(value, object, len(value)))
     try:
         data = np.asarray(value)
     except ValueError:

@@ -149,19 +149,16 @@ class Forest(Rebuilds):
     def ladders(self) -> ladders.Ladders:
         return ladders.build_ladders(self.hubs)
 
-    def single_query(self, solve: Callable[..., Any], index: Any) -> Callable[[Any, Any], Any]:
+    def single_query(
+        self, solve: Callable[..., Any], index: Any, names: Array | None = None
+    ) -> Callable[[Any, Any], Any]:
         root = self.root if self.trees > 1 else self.row[:0]
-        return singles.single_query(self.ids.finder(), root, solve, index)
+        return singles.single_query(self.ids.finder(), root, solve, index, names)
 
     @lazy
-    def name_one(self) -> Callable[[int], Any]:
-        names = self.names.values
-        return (names if names.dtype == object else names.data).__getitem__
-
-    @lazy
-    def one_lca(self) -> Callable[[Any, Any], int]:
+    def one_lca(self) -> Callable[[Any, Any], Any]:
         self.require_roots("lca")
-        return self.single_query(hubs.one_lca, self.hubs)
+        return self.single_query(hubs.one_lca, self.hubs, self.names.values)
 
     @lazy
     def one_hops(self) -> Callable[[Any, Any], int]:

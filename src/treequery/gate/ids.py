@@ -31,7 +31,7 @@ _RANDOM = random.SystemRandom()
 
 
 class Ids(Rebuilds, abc.ABC):
-    scalar_types: frozenset[type]
+    scalar_types: tuple[type, ...]
     values: lazy[Array]  # int64 or objects, by row
 
     @abc.abstractmethod
@@ -47,7 +47,7 @@ class Ids(Rebuilds, abc.ABC):
 
     @abc.abstractmethod
     def finder(self) -> Finder:
-        """`find` for one id of a scalar type, inside a kernel."""
+        """`find` for two ids of a scalar type, inside a kernel."""
 
     @abc.abstractmethod
     def renumber(self, numbers: Array) -> None:
@@ -98,7 +98,7 @@ def _refuse_repeats(keys: Keys, first: Array) -> None:
 
 
 class IntegerIds(Ids):
-    scalar_types = frozenset({int, np.int64, np.int32})
+    scalar_types = (int, np.int64, np.int32)
 
     def __init__(self, table: lookup.Direct | lookup.Hashed, keys: Array | None = None) -> None:
         self._table, self._keys = table, keys
@@ -158,7 +158,7 @@ class IntegerIds(Ids):
 
     def finder(self) -> Finder:
         direct = isinstance(self._table, lookup.Direct)
-        find = lookup.find_one_direct if direct else lookup.find_one_hashed
+        find = lookup.find_two_direct if direct else lookup.find_two_hashed
         return Finder(find, self._table, numba.int64)
 
     def renumber(self, numbers: Array) -> None:
@@ -179,23 +179,25 @@ class _TextIndex:
 
     def _try(self, text: Text, multiplier: int) -> bool:
         """Build the table. It fails if two different strings share a hash."""
-        hashes = np.empty(len(text), np.int64)
+        hashes, tails = np.empty(len(text), np.int64), allocate(len(text), np.int64)
 
         def hash_part(lo: int, hi: int) -> None:
-            strings.hash_strings(text.data, text[lo:hi].starts, multiplier, hashes[lo:hi])
+            strings.hash_strings(
+                text.data, text[lo:hi].starts, multiplier, hashes[lo:hi], tails[lo:hi]
+            )
 
         def confirm(lo: int, hi: int) -> None:
             strings.drop_mismatches(text.data, text[lo:hi].starts, self.known, self.first[lo:hi])
 
         spread(hash_part, len(text))
         table, self.first = _hash_table(hashes)
-        self.known = strings.Known(text.data, text.starts, multiplier, table)
+        self.known = strings.Known(text.data, text.starts, tails, multiplier, table)
         spread(confirm, len(text))
         return bool(self.first.all())
 
     def find(self, text: Text) -> Array:
         hashes, vertices = np.empty(len(text), np.int64), np.empty(len(text), np.int32)
-        strings.hash_strings(text.data, text.starts, self.known.multiplier, hashes)
+        strings.hash_strings(text.data, text.starts, self.known.multiplier, hashes, hashes[:0])
         lookup.find_hashed(self.known.table, hashes, vertices)
         strings.drop_mismatches(text.data, text.starts, self.known, vertices)
         return vertices
@@ -215,7 +217,7 @@ def require_short(text: Text) -> None:
 
 
 class TextIds(Ids):
-    scalar_types = frozenset({str, np.str_})
+    scalar_types = (str, np.str_)
     _numbers = _VERTICES
 
     def __init__(self, text: Text) -> None:
@@ -264,7 +266,7 @@ class TextIds(Ids):
         return found, source.item
 
     def finder(self) -> Finder:
-        return Finder(strings.find_one_string, (self._index.known, self._numbers), BORROWED)
+        return Finder(strings.find_two_strings, (self._index.known, self._numbers), BORROWED)
 
     def renumber(self, numbers: Array) -> None:
         self._numbers = numbers

@@ -36,7 +36,7 @@ def bounds(keys: Array) -> tuple[int, int]:
 
 
 @inline
-def find_one_direct(table: Direct, key: int) -> int:
+def _direct(table: Direct, key: int) -> int:
     offset = np.uint64(key - table.first)
     at = unsigned(choose(offset < np.uint64(table.span), np.int64(offset) + 1, 0))
     return int(table.numbers[at] if len(table.numbers) else at)
@@ -45,7 +45,12 @@ def find_one_direct(table: Direct, key: int) -> int:
 @kernel
 def find_direct(table: Direct, keys: Array, out: Array) -> None:
     for i in range(len(keys)):
-        out[i] = find_one_direct(table, keys[i])
+        out[i] = _direct(table, keys[i])
+
+
+@inline
+def find_two_direct(table: Direct, u: int, v: int) -> tuple[int, int]:
+    return _direct(table, u), _direct(table, v)
 
 
 @inline
@@ -97,8 +102,10 @@ def find_hashed(table: Hashed, keys: Array, out: Array) -> None:
 
 
 @inline
-def find_one_hashed(table: Hashed, key: int) -> int:
-    return int(_slot(table.slots, key, _home(table, key))["number"])
+def find_two_hashed(table: Hashed, u: int, v: int) -> tuple[int, int]:
+    slots, u_home, v_home = table.slots, _home(table, u), _home(table, v)
+    prefetch(slots, v_home)
+    return int(_slot(slots, u, u_home)["number"]), int(_slot(slots, v, v_home)["number"])
 
 
 @kernel

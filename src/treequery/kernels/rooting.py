@@ -168,7 +168,7 @@ def _number(row: Array, position: Array) -> None:
 
 
 def _linked_tour(ends: Array) -> tuple[Array, int] | None:
-    """The half after each half, and one that leaves vertex 0. Two threads link a part each."""
+    """The half after each half, and the first that leaves vertex 0. Two threads link a part each."""
     halves = len(ends)
     middle, after = halves // 4 * 2, allocate(halves, np.int32)
     early, late = (allocate(halves // 2 + 1, np.int32) for _ in range(2))
@@ -185,7 +185,7 @@ def _linked_tour(ends: Array) -> tuple[Array, int] | None:
         lambda: _close_rings(early, after[:middle]),
         lambda: _close_rings(late, after[middle:]),
     )
-    return after.view(np.uint32), int(early[0])
+    return after.view(np.uint32), int(late[0])
 
 
 def _descents(ends: Array, after: Array, first_half: int) -> Array | None:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from treequery.kernels.gather import ahead
-from treequery.kernels.lookup import Hashed, find_one_hashed
+from treequery.kernels.lookup import Hashed, find_two_hashed
 from treequery.runtime.arrays import Array
 from treequery.runtime.intrinsics import choose, prefetch, put_word, unsigned, word
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.objects import prefetch_object, utf8
 
 PADDING = 8
+_SHORT = 15  # bytes
 
 # How a string spells an integer.
 NOT_AN_INTEGER, AS_PRINTED, AS_FLOAT = range(3)
@@ -29,6 +30,7 @@ class Known(NamedTuple):
 
     data: Array
     starts: Array
+    tails: Array
     multiplier: int
     table: Hashed
 
@@ -55,7 +57,18 @@ def _hash(data: Array, start: int, size: int, multiplier: int) -> int:
 
 
 @inline
+def _tail(data: Array, start: int, size: int) -> int:
+    """The size and the second word of a short string. Each step of `_hash` can be undone, so two
+    short strings with one hash and one tail are equal."""
+    second = _head(data, start + 8, size - 8) if 8 < size <= _SHORT else 0
+    return second | size << 56 if size <= _SHORT else -1
+
+
+@inline
 def _is_known(data: Array, start: int, size: int, known: Known, vertex: int) -> bool:
+    """Whether a string is the known one that has its hash."""
+    if size <= _SHORT:
+        return bool(_tail(data, start, size) == known.tails[unsigned(vertex - 1)])
     theirs = known.starts[unsigned(vertex - 1)]
     differs = size ^ (known.starts[unsigned(vertex)] - 1 - theirs)
     for at in range(0, 0 if differs else size, 8):
@@ -64,9 +77,12 @@ def _is_known(data: Array, start: int, size: int, known: Known, vertex: int) -> 
 
 
 @kernel
-def hash_strings(data: Array, starts: Array, multiplier: int, out: Array) -> None:
+def hash_strings(data: Array, starts: Array, multiplier: int, out: Array, tails: Array) -> None:
+    """`tails` may be empty."""
     for i in range(len(out)):
         out[i] = _hash(data, starts[i], starts[i + 1] - 1 - starts[i], multiplier)
+    for i in range(len(tails)):
+        tails[i] = _tail(data, starts[i], starts[i + 1] - 1 - starts[i])
 
 
 @kernel
@@ -74,20 +90,27 @@ def drop_mismatches(data: Array, starts: Array, known: Known, vertices: Array) -
     """Set `vertices[i]` to 0 unless string i is the known string in that vertex's row."""
     for i in range(len(vertices)):
         soon = ahead(vertices, i)
-        prefetch(known.starts, vertices[ahead(vertices, soon)] - 1)
-        prefetch(known.data, known.starts[unsigned(max(vertices[soon] - 1, 0))])
+        if starts[soon + 1] - 1 - starts[soon] <= _SHORT:
+            prefetch(known.tails, vertices[soon] - 1)
+        else:
+            prefetch(known.starts, vertices[ahead(vertices, soon)] - 1)
+            prefetch(known.data, known.starts[unsigned(max(vertices[soon] - 1, 0))])
         size = starts[i + 1] - 1 - starts[i]
         if vertices[i] and not _is_known(data, starts[i], size, known, vertices[i]):
             vertices[i] = 0
 
 
 @inline
-def find_one_string(index: tuple[Known, Array], address: int) -> int:
-    """The number of a Python str, or 0. The index has the numbers by vertex."""
-    (known, numbers), (data, size) = index, utf8(address)
-    vertex = find_one_hashed(known.table, _hash(data, 0, size, known.multiplier))
-    number = numbers[unsigned(vertex)]
-    return int(number) if vertex and _is_known(data, 0, size, known, vertex) else 0
+def find_two_strings(index: tuple[Known, Array], u: int, v: int) -> tuple[int, int]:
+    """The numbers of two Python strs, or 0. The index has the numbers by vertex."""
+    (known, numbers), (u_data, u_size), (v_data, v_size) = index, utf8(u), utf8(v)
+    u_hash = _hash(u_data, 0, u_size, known.multiplier)
+    a, b = find_two_hashed(known.table, u_hash, _hash(v_data, 0, v_size, known.multiplier))
+    if not (a and b):
+        return 0, 0
+    found = numbers[unsigned(a)], numbers[unsigned(b)]
+    exact = _is_known(u_data, 0, u_size, known, a) & _is_known(v_data, 0, v_size, known, b)
+    return (int(found[0]), int(found[1])) if exact else (0, 0)
 
 
 def _pack(addresses: Array, data: Array, starts: Array, is_text: Array) -> int:
@@ -114,18 +137,28 @@ pack = kernel(_pack, brief=True)
 def sort_keys(data: Array, starts: Array, rows: Array, offset: int, out: Array) -> None:
     """Seven bytes from `offset` on of each listed string, as numbers in the same order."""
     for i in range(len(rows)):
+        prefetch(starts, rows[ahead(rows, ahead(rows, i))])
+        prefetch(data, starts[rows[ahead(rows, i)]] + offset)
         key, start, stop = 0, starts[rows[i]] + offset, starts[rows[i] + 1] - 1
-        for at in range(start, start + 7):
-            key = (key << 8) | (data[at] if at < stop else 0)
+        head = _head(data, start, stop - start) if start < stop else 0
+        for byte in range(7):
+            key = (key << 8) | ((head >> 8 * byte) & 0xFF)
         out[i] = key
 
 
 @kernel
 def copy_strings(data: Array, starts: Array, rows: Array, out: Array, out_starts: Array) -> None:
     for i in range(len(rows)):
+        prefetch(starts, rows[ahead(rows, ahead(rows, i))])
         prefetch(data, starts[rows[ahead(rows, i)]])
-        for at in range(out_starts[i + 1] - out_starts[i]):
-            out[out_starts[i] + at] = data[starts[rows[i]] + at]
+        source, target = starts[rows[i]], out_starts[i]
+        size = out_starts[i + 1] - target
+        if target + size + 8 <= out_starts[-1]:  # later strings write over what is too much
+            for at in range(0, size, 8):
+                put_word(out, target + at, word(data, source + at))
+        else:
+            for at in range(size):
+                out[target + at] = data[source + at]
 
 
 @kernel

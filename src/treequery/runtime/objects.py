@@ -13,7 +13,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import NativeValue, models, register_model, unbox
+from numba.extending import NativeValue, box, models, register_model, unbox
 
 from treequery.runtime.arrays import Array, plain
 from treequery.runtime.intrinsics import call, compiled_in, prefetch_bytes
@@ -29,7 +29,7 @@ class _Held(types.Type):  # type: ignore[misc]
 
 
 class _Borrowed(types.Integer):  # type: ignore[misc]
-    """An argument that arrives as the address of the object that was passed."""
+    """A Python object, which a kernel takes and returns as its address."""
 
 
 BORROWED = _Borrowed("borrowed", 64, True)
@@ -38,6 +38,19 @@ register_model(_Held)(models.OpaqueModel)
 register_model(_Borrowed)(models.IntegerModel)
 unbox(_Held)(lambda _, passed, c: NativeValue(c.pyapi.long_as_voidptr(passed)))
 unbox(_Borrowed)(lambda _, passed, c: NativeValue(c.builder.ptrtoint(passed, ir.IntType(64))))
+
+
+@box(_Borrowed)  # type: ignore[untyped-decorator]
+def _return_object(_: Any, address: Any, c: Any) -> Any:
+    returned = c.builder.inttoptr(address, c.pyapi.pyobj)
+    c.pyapi.incref(returned)
+    return returned
+
+
+@compiled_in
+def typed_like(_: Any, example: Any, number: Any) -> Any:
+    """An int64 as the type of `example`: itself, or the object at that address."""
+    return example(example, types.int64), lambda context, builder, signature, given: given[1]
 
 
 @compiled_in

@@ -180,5 +180,10 @@ def test_refusals(cli, forest, words, message):
     assert message in cli(words[0], *forest, *words[1:]).refusal
 
 
+def test_pairs_whose_header_runs_backward(cli, forest, write):
+    outcome = cli("pairs", *forest, write("p.csv", "To,From\n1,2\n"), "--get=max_fall:price")
+    assert outcome.column("max_fall:price") == ["2.0"] and "--from From" in outcome.err
+
+
 def test_pairs_without_a_header_lose_no_row(cli, forest, write):
     assert "header" in cli("pairs", *forest, write("p.csv", "1,2\n2,3\n"), "--get=hops").refusal

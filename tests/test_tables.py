@@ -44,6 +44,15 @@ def test_ways_of_saving(write, way):
     assert summary(write("t.csv", SAVED[way])) == EXPECTED
 
 
+@pytest.mark.parametrize(
+    "cells", ["1,000.5;2,125;0.125", "1.000,5;2.125;0,125", "1 000,5;2\xa0125;0,125"]
+)
+def test_thousands_marks_that_a_cell_proves(write, cells):
+    rows = "".join(f"{i + 1}\t{i}\t{cell}\n" for i, cell in enumerate(cells.split(";")))
+    tree = tq.read(write("t.tsv", f"id\tparent\tkm\n{rows}"), **NAMES, length="km")
+    assert tree.lengths.tolist() == [1000.5, 2125, 0.125]
+
+
 def test_suffixes(write, tmp_path):
     pl.read_csv(CLEAN.encode()).write_parquet(tmp_path / "t.parquet")
     assert summary(tmp_path / "t.parquet") == EXPECTED
@@ -81,6 +90,7 @@ def test_xlsx_keeps_every_digit(tmp_path):
     [
         ("007,/7,007", ["007", "7"], ["007"]),
         ("1,/2,1.0", [1, 2], [1]),
+        ("a,Total/Total,", ["a", "Total"], ["Total"]),
         ("1,0/2,0", [1, 2], [1, 2]),
         ("1,-1/2,-1", [1, 2], [1, 2]),
         ("NA,/null,NA", ["NA", "null"], ["NA"]),
@@ -111,6 +121,8 @@ def test_an_absent_parent_is_named(write):
         ('id,parent,km\n1,,1\n"2,1,1\n3,1,1', "line 3.*quote"),
         ("id,parent,km\n1,,1\n1,,1", "line 3.*repeated"),
         ("id,parent,km\n", "no rows"),
+        ("id,parent,km\n1,,1\n2,1,1\nTotal,,2", "line 4.*footer"),
+        ('id,parent,km\n1,,"1,000.5"\n2,1,"2,5"', "decimals or thousands"),
         ("", "no column"),
         ("id,parent,km\nZürich,,1".encode("latin-1"), "UTF-8"),
     ],

@@ -1,5 +1,6 @@
 """A tree from named columns: a frame in memory, or the rows of a file."""
 
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,6 +15,9 @@ from treequery.tree import Origin, Tree
 
 if TYPE_CHECKING:
     from treequery.formats.rows import Rows
+
+
+_FOOTER = re.compile(r"(grand |sub)?totals?:?|sum:?|```", re.IGNORECASE)
 
 
 class Roles(NamedTuple):
@@ -120,11 +124,26 @@ def roots_like(root: Any, ends_are_text: bool) -> Labels | None:
     return whole
 
 
+def _refuse_footer(forest: Forest) -> None:
+    """A line of totals under a node table would pass for a tree of one node."""
+    last, x = len(forest) - 1, forest.position[-1]
+    if forest.edges is None and last and _FOOTER.fullmatch(name := str(forest.ids.item(last))):
+        has_child = x < len(forest) and forest.parent[x + 1] == x
+        if not (forest.parent[x] or has_child):
+            raise InputError(
+                f"the last row, {name!r}, has no parent and no child, so it looks like a footer:"
+                " remove it, or move it up if it is a node",
+                last,
+            )
+
+
 def from_rows(rows: "Rows", roles: Roles, format: str = "table") -> Tree:
     from treequery.gate import numerals
 
     columns = {series.name: series for series in rows.frame}
     ends = _id_columns(roles, columns)
+    if not len(rows.frame):
+        raise InputError("the table has a header but no rows")
     first = labels(columns.pop(ends[0]), f"the cells of {ends[0]!r}")
     second = labels(columns.pop(ends[1]), f"the cells of {ends[1]!r}")
     if not rows.typed and roles.node is not None:
@@ -134,5 +153,6 @@ def from_rows(rows: "Rows", roles: Roles, format: str = "table") -> Tree:
     forest = _forest(roles, first, second, roots_like(roles.root, isinstance(first.keys, Text)))
     if rows.typed:
         return assemble(forest, Columns(columns), Origin(format, ends), roles.length)
+    _refuse_footer(forest)
     typed = {name: numerals.typed(cells, rows.decimal_comma) for name, cells in columns.items()}
     return assemble(forest, Columns(typed, columns), Origin(format, ends), roles.length)

@@ -80,7 +80,7 @@ class Forest(Rebuilds):
         node, above = self.id_at(position), self.id_at(self.parent[position])
         if self.edges is None:
             return f"the edge above {node!r}"
-        return f"the edge between {above!r} and {node!r} (row {self.edge_row[position]})"
+        return f"the edge between {above!r} and {node!r}"
 
     def parent_rows(self) -> Array:
         """By row, the row of the parent; a root's own."""

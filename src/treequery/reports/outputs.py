@@ -1,6 +1,7 @@
 """The table that each command writes, as a stream of chunks."""
 
 import collections
+import warnings
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -72,6 +73,10 @@ class Pairs:
                 f"the first row, {rows[at][:2]}, holds nodes and not a header: add one, or name"
                 " these columns with --from and --to"
             )
+        if [cell.lower() for cell in rows[at][:2]] in (["to", "from"], ["target", "source"]):
+            first, second = rows[at][:2]
+            advice = f"--from {second} --to {first} turns them around"
+            warnings.warn(f"routes start at the first column, {first!r}; {advice}", stacklevel=1)
         return at
 
     def answer(self, frame: pl.DataFrame) -> list[pl.Series]:

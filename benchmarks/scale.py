@@ -1,5 +1,9 @@
 """Time and peak memory as trees grow, each figure from a process of its own."""
 
+import contextlib
+import os
+import signal
+import threading
 import time
 
 import numpy as np
@@ -60,12 +64,33 @@ def huge(n, q):
     return np.diff(marks).tolist(), memory()
 
 
+def interrupt(n):
+    """The seconds from Ctrl-C to KeyboardInterrupt, in two batches that would take far longer."""
+    rng, delays = np.random.default_rng(10), []
+    tree = tq.Tree.from_parents(inputs.parents(n, "random", rng), rng.random(n))
+    side, sets = rng.integers(0, n, 30_000), rng.integers(0, n, (10**5, 3))
+    for batch in (
+        lambda k: tree.distance_matrix(side[:k]),
+        lambda k: tree.covering_radius(sets[:k]),
+    ):
+        batch(3)
+        threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+        start = time.perf_counter() + 0.5
+        with contextlib.suppress(KeyboardInterrupt):
+            batch(None)
+            raise AssertionError("the batch ended first")
+        delays.append(time.perf_counter() - start)
+    return delays
+
+
 def run(options):
     title = "Build and n queries on a random tree: ms (peak bytes a node, answers included)"
     table(title, "family", *(f"{n:,}" for n in SIZES))
     for family in FAMILIES:
         results = [(n, *isolated(measure, family, n)) for n in SIZES]
         row(family, *(f"{ms(seconds)} ({peak // n})" for n, seconds, peak in results))
+    table("From Ctrl-C to the exception on 10^7 nodes, in ms", "distance_matrix", "covering_radius")
+    row(*map(ms, isolated(interrupt, 10**7)))
     if options.huge:
         steps, peak = isolated(huge, 10**8, 10**7)
         headings = "build s", "lca s", "distance s", "peak GB, inputs included"

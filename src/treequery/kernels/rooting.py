@@ -168,7 +168,7 @@ def _number(row: Array, position: Array) -> None:
 
 
 def _linked_tour(ends: Array) -> tuple[Array, int] | None:
-    """The half after each half, and the first that leaves vertex 0. Two threads link a part each."""
+    """The half after each half, linked in two parts at once, and the first half of the tour."""
     halves = len(ends)
     middle, after = halves // 4 * 2, allocate(halves, np.int32)
     early, late = (allocate(halves // 2 + 1, np.int32) for _ in range(2))

@@ -1,0 +1,63 @@
+"""The manual's examples give the output that it shows, and its links lead somewhere."""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import treequery as tq
+from processes import PATIENCE, ROOT
+
+PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return "".join(re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text()))
+
+
+def pages_with(language):
+    pages = [page for page in PAGES if blocks(page, language)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@pytest.fixture(autouse=True)
+def beside_the_examples(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+
+
+@pages_with("pycon")
+def test_python_examples(page):
+    examples = doctest.DocTestParser().get_doctest(blocks(page, "pycon"), {}, page.name, None, 0)
+    runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE)
+    assert runner.run(examples).failed == 0
+
+
+@pages_with("console")
+def test_commands(page):
+    session = blocks(page, "console").replace("\\\n", "")
+    for line, expected in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", session):
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        done = subprocess.run(line, shell=True, text=True, timeout=PATIENCE, **streams)
+        assert (done.returncode, done.stdout) == (0, expected), line
+
+
+def test_links():
+    for page in PAGES:
+        for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), (page.name, name)
+            heading = rf"(?im)^#+ {anchor.replace('-', '.')}$"
+            assert not anchor or re.search(heading, target.read_text()), (page.name, anchor)
+
+
+def test_the_reference_has_every_public_name():
+    text = (ROOT / "docs/api.md").read_text()
+    methods = [name for kind in (tq.Tree, tq.Along) for name in vars(kind) if name[0] != "_"]
+    assert [name for name in [*tq.__all__, *methods] if not re.search(rf"\b{name}\b", text)] == []

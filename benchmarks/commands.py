@@ -10,6 +10,7 @@ from benchmarks import inputs
 from benchmarks.harness import COMMAND, ROOT, best, ms, process, row, table, times
 from benchmarks.problems import compile_tuned, read_answers
 from treequery.problems import PROBLEMS
+from treequery.queries.aggregates import AGGREGATES
 
 BARE = """
 import gc, os
@@ -73,6 +74,8 @@ def first_runs(folder):
     jobs = {"make demo": DEMO, "pairs": DEMO[:1], "place": DEMO[1:]}
     gets = ["--get=depth", "--get=max_rise:price", "--get=subtree_sum:people"]
     jobs["nodes"] = [["nodes", *TOWNS, *gets]]
+    gets = ["--get=distance", *(f"--get={name}:price" for name in AGGREGATES)]
+    jobs["pairs, distance and all six aggregates"] = [["pairs", *TOWNS, TRIPS, *gets]]
     jobs["nearest"] = [["nearest", *TOWNS, "kind=port"]]
     jobs["info, Newick"] = [["info", folder / "tree.nwk"]]
     jobs["convert"] = [["convert", *TOWNS, "-o", folder / "towns.parquet"]]

@@ -99,10 +99,12 @@ def kinds_of_id(rng):
         assert np.array_equal(singles[0][1], ids[tops]) and np.allclose(singles[1][1], distances)
         for (_, single), (_, batch) in zip(singles, timed, strict=True):
             assert np.array_equal(single, batch[:SINGLE_CALLS])
-        batches[kind] = [build, *(seconds for seconds, _ in timed)]
-    table(
-        "Kinds of id, n = q = 10^6: ms (against dense)", "", "build", "lca", "distance", "max_rise"
-    )
+        child = parent >= 0
+        by_edges = best(functools.partial(tq.Tree.from_edges, ids[child], above[child]))
+        assert np.array_equal(by_edges[1].hops(ids[a], ids[b]), tree.hops(ids[a], ids[b]))
+        batches[kind] = [build, *(seconds for seconds, _ in (by_edges, *timed))]
+    jobs = "from_parents and two indexes", "from_edges", "lca", "distance", "max_rise"
+    table("Kinds of id, n = q = 10^6: ms (against dense)", "", *jobs)
     for kind, seconds in batches.items():
         pairs = zip(seconds, batches["dense"], strict=True)
         row(f"{kind} ids", *(f"{ms(own)} ({figure(own / dense)})" for own, dense in pairs))

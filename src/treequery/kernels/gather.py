@@ -7,7 +7,7 @@ from treequery.runtime.intrinsics import larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.threads import LONG_CHUNK, spread
 
-LOOK_AHEAD = 32  # items between asking for memory and using it
+LOOK_AHEAD = 64  # items between asking for memory and using it
 
 
 @inline

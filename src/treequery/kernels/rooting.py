@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treequery.kernels.gather import ahead
+from treequery.kernels.gather import LOOK_AHEAD, ahead
 from treequery.runtime.arrays import Array, allocate
 from treequery.runtime.intrinsics import choose, claim, larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
@@ -46,7 +46,7 @@ def _link(ends: Array, start: int, stop: int, first: Array, after: Array) -> Non
     for vertex in range(len(first)):
         first[vertex] = ~vertex
     for half in range(stop - 1, start - 1, -1):
-        prefetch(first, ends[unsigned(larger(half - 64, 0))])
+        prefetch(first, ends[unsigned(larger(half - LOOK_AHEAD, 0))])
         at = unsigned(ends[unsigned(half)])
         after[unsigned(half ^ 1)] = first[at]
         first[at] = half

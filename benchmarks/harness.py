@@ -40,11 +40,11 @@ def one_thread():
         tq.set_threads(None)
 
 
-def both(job):
+def both(job, repeats=REPEATS):
     """`best` with all threads and with one: two times, and the result."""
     with one_thread():
-        alone = best(job)[0]
-    together, result = best(job)
+        alone = best(job, repeats)[0]
+    together, result = best(job, repeats)
     return together, alone, result
 
 

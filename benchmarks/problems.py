@@ -13,6 +13,7 @@ from benchmarks.harness import ROOT, both, geometric_mean, ms, process, row, tab
 from treequery.problems import PROBLEMS
 
 N = 10**6
+ROUNDS = 7  # the two sides take turns, since a noisy spell can outlast one of them
 
 
 def compile_tuned(folder):
@@ -34,8 +35,11 @@ def against_tuned(folder):
         for shape in inputs.SHAPES + inputs.OTHER_SHAPES:
             case = inputs.problem(name, N, shape)
             inputs.write_problem(source, *case)
-            peer = min(float(process([tuned, name], source, output)) for _ in range(5))
-            ours, alone, answers = both(functools.partial(solve, *case))
+            rounds = []
+            for _ in range(ROUNDS):
+                *ours, answers = both(functools.partial(solve, *case), repeats=3)
+                rounds.append([float(process([tuned, name], source, output)), *ours])
+            peer, ours, alone = np.min(rounds, axis=0)
             assert np.array_equal(answers, read_answers(output))
             ratios[shape] = peer / ours, peer / alone
             row(name, shape, ms(peer), ms(ours), *map(times, ratios[shape]))

@@ -39,9 +39,8 @@ def from_parents(parents: Any, ids: Any = None, warn: bool = True) -> Forest:
     above = labels(parents, "parents", mixed=True)
     count = len(above.keys)
     _require_size(count)
-    ends = np.empty(2 * count, np.int32)
-    own, vertices = ends[0::2], ends[1::2]
-    own[:] = np.arange(1, count + 1, dtype=np.int32)
+    ends = allocate(2 * count, np.int32)
+    vertices = ends[1::2]
     if ids is None:
         index: Ids = IntegerIds.counting(0, count)
         _numbered_parents(index, above, vertices)
@@ -50,7 +49,7 @@ def from_parents(parents: Any, ids: Any = None, warn: bool = True) -> Forest:
         _named_parents(index, above, vertices)
         if warn:
             _warn_of_absent_parents(above, vertices)
-    vertices[vertices == own] = 0
+    rooting.complete_edges(ends)
     order = rooting.preorder(ends)
     if order is None:
         _refuse_parent_cycle(index, ends)

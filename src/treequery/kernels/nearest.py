@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treequery.runtime.arrays import Array
+from treequery.runtime.arrays import Array, allocate
 from treequery.runtime.intrinsics import choose, unsigned
 from treequery.runtime.jit import inline, kernel
 
@@ -53,7 +53,8 @@ def first_above(parent: Array, lengths: Array, nearest: Nearest) -> None:
 
 def seeded(sites: Array, lengths: Array, far: float) -> Nearest:
     """The start of a search: each site reaches only itself."""
-    nearest = Nearest(np.zeros(len(lengths), np.int32), np.full(len(lengths), far, lengths.dtype))
+    nearest = Nearest(allocate(len(lengths), np.int32), allocate(len(lengths), lengths.dtype))
+    nearest.site[:], nearest.distance[:] = 0, far
     nearest.site[sites], nearest.distance[sites] = sites, 0
     return nearest
 

@@ -41,6 +41,14 @@ class Preorder(NamedTuple):
 
 
 @kernel
+def complete_edges(ends: Array) -> None:
+    """Edge e has a parent as its second end: give it the first. A node's own loop leads to 0."""
+    for edge in range(len(ends) // 2):
+        above = ends[2 * edge + 1]
+        ends[2 * edge], ends[2 * edge + 1] = edge + 1, choose(above == edge + 1, 0, above)
+
+
+@kernel
 def _link(ends: Array, start: int, stop: int, first: Array, after: Array) -> None:
     """Chain some halves by vertex. `first[v]` starts as `~v`, which then ends the chain of v."""
     for vertex in range(len(first)):

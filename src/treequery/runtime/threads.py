@@ -4,8 +4,11 @@ The caller works too, and helpers join it if they are free. So nested and concur
 deadlock, one chunk never leaves the calling thread, and Ctrl-C gets through between chunks.
 """
 
+import contextlib
+import ctypes
 import numbers
 import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -17,6 +20,7 @@ LONG_CHUNK = 1 << 17  # for loops that take about a nanosecond an item
 
 _limit: int | None = None
 _pool: ThreadPoolExecutor
+_current_core = ctypes.PyDLL(None).sched_getcpu if sys.platform == "linux" else lambda: 0
 
 
 def _renew_pool() -> None:
@@ -45,6 +49,16 @@ def thread_count() -> int:
     return min(int(limit), cores or 1)
 
 
+def _help(work: Callable[[], None], callers_core: int) -> None:
+    """Linux often wakes a helper on the caller's own core, and is slow to move it. So move it."""
+    if sys.platform == "linux" and _current_core() == callers_core:
+        cores = os.sched_getaffinity(0)
+        with contextlib.suppress(OSError):
+            os.sched_setaffinity(0, cores - {callers_core})
+            os.sched_setaffinity(0, cores)
+    work()
+
+
 def spread(task: Callable[[int, int], object], count: int, chunk: int = CHUNK) -> None:
     """Call `task(start, stop)` for each chunk of `range(count)`; raise the earliest one's error."""
     if count <= chunk:
@@ -63,7 +77,8 @@ def spread(task: Callable[[int, int], object], count: int, chunk: int = CHUNK) -
 
     helpers = []
     try:
-        helpers += [_pool.submit(work) for _ in range(min(thread_count() - 1, count // chunk))]
+        wanted, core = min(thread_count() - 1, count // chunk), _current_core()
+        helpers += [_pool.submit(_help, work, core) for _ in range(wanted)]
         work()
     except BaseException as interrupt:
         failures[-1] = interrupt

@@ -1,6 +1,7 @@
 import csv
 import io
 import os
+import signal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ import pytest
 from treequery.cli import main
 
 os.environ.setdefault("MPLBACKEND", "agg")
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass on "ignore"
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 

@@ -41,8 +41,8 @@ def test_python_examples(page):
 
 @pages_with("console")
 def test_commands(page):
-    session = blocks(page, "console").replace("\\\n", "")
-    for line, expected in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", session):
+    transcript = blocks(page, "console").replace("\\\n", "")
+    for line, expected in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", transcript):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         done = subprocess.run(line, shell=True, text=True, timeout=PATIENCE, **streams)
         assert (done.returncode, done.stdout) == (0, expected), line

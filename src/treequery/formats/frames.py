@@ -127,14 +127,15 @@ def roots_like(root: Any, ends_are_text: bool) -> Labels | None:
 def _refuse_footer(forest: Forest) -> None:
     """A line of totals under a node table would pass for a tree of one node."""
     last, x = len(forest) - 1, forest.position[-1]
-    if forest.edges is None and last and _FOOTER.fullmatch(name := str(forest.ids.item(last))):
-        has_child = x < len(forest) and forest.parent[x + 1] == x
-        if not (forest.parent[x] or has_child):
-            raise InputError(
-                f"the last row, {name!r}, has no parent and no child, so it looks like a footer:"
-                " remove it, or move it up if it is a node",
-                last,
-            )
+    if forest.edges is not None or not last:
+        return
+    name = str(forest.ids.item(last))
+    if _FOOTER.fullmatch(name) and not forest.parent[x] and forest.end[x] == x + 1:
+        raise InputError(
+            f"the last row, {name!r}, has no parent and no child, so it looks like a footer:"
+            " remove it, or move it up if it is a node",
+            last,
+        )
 
 
 def from_rows(rows: "Rows", roles: Roles, format: str = "table") -> Tree:

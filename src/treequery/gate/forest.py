@@ -174,5 +174,5 @@ class Forest(Rebuilds):
         """Positions in, positions out; 0 above the root, unless the climb stops there."""
         out = np.empty(len(u), np.int32) if out is None else out
         floor = 0 if stop_at_root else -1
-        ladders.ancestors(self.hubs, self.ladders, u, steps, floor, out)
+        ladders.ancestors(self.hubs, self.ladders, u, steps, floor, out, scratch(3, len(u)))
         return out

@@ -4,7 +4,6 @@ The number is the vertex (row + 1) until a forest takes the ids over and makes i
 """
 
 import abc
-import contextlib
 import random
 from collections.abc import Callable
 from typing import Any
@@ -20,13 +19,13 @@ from treequery.kernels import lookup, strings
 from treequery.kernels.gather import take
 from treequery.kernels.singles import Finder
 from treequery.limits import MAX_ID_BYTES, require_memory
-from treequery.runtime.arrays import Array, allocate, plain, strided
+from treequery.runtime.arrays import Array, allocate, plain, strided, zeros
 from treequery.runtime.lazy import Rebuilds, lazy
 from treequery.runtime.objects import BORROWED
 from treequery.runtime.threads import CHUNK, LONG_CHUNK, spread, together
 
 _VERTICES = np.empty(0, np.int32)  # as a table of numbers: they are the vertices themselves
-_DIRECT_SPAN = 6  # a direct table may be this many times as long as the ids, as a hash table is
+_DIRECT_SPAN = 6  # a direct table may be this many times as long as the ids; a hash table is larger
 _RANDOM = random.SystemRandom()
 
 
@@ -52,6 +51,13 @@ class Ids(Rebuilds, abc.ABC):
     @abc.abstractmethod
     def renumber(self, numbers: Array) -> None:
         """From now on, find `numbers[vertex]`."""
+
+    def _find_in_shape(self, keys: Array, absent: Array | None) -> Array:
+        require_memory(4 * keys.size, f"a batch of {keys.size:,} nodes")
+        found = self.find(keys.reshape(-1)).reshape(keys.shape)
+        if absent is not None:
+            found[absent] = 0
+        return found
 
     def item(self, row: int) -> Any:
         return self.values.item(row)
@@ -79,8 +85,7 @@ def _span(*columns: Array) -> tuple[int, int]:
 
 def _hash_table(keys: Array) -> tuple[lookup.Hashed, Array]:
     """A table of the keys, and the vertex of each one's first row."""
-    slots = allocate(lookup.SLOTS_PER_KEY * len(keys) + 2, lookup.SLOT)
-    spread(lambda lo, hi: slots[lo:hi].view(np.uint8).fill(0), len(slots), 4 * LONG_CHUNK)
+    slots = zeros(lookup.SLOTS_PER_KEY * len(keys) + 2, lookup.SLOT)
     table = lookup.Hashed(slots, _RANDOM.getrandbits(63) | 1)
     first = np.empty(len(keys), np.int32)
     lookup.insert(table, plain(keys), first)
@@ -150,11 +155,7 @@ class IntegerIds(Ids):
         else:
             source = cells(nodes)  # type: ignore[assignment]
             keys, bad = integers(source)  # type: ignore[arg-type]
-        require_memory(4 * keys.size, f"a batch of {keys.size:,} nodes")
-        found = self.find(keys.reshape(-1)).reshape(keys.shape)
-        if bad is not None:
-            found[bad] = 0
-        return found, source.item
+        return self._find_in_shape(keys, bad), source.item
 
     def finder(self) -> Finder:
         direct = isinstance(self._table, lookup.Direct)
@@ -171,7 +172,7 @@ class IntegerIds(Ids):
 
 
 class _TextIndex:
-    """A hash table over strings. Hits are compared in full, so a collision is never an answer."""
+    """A hash table over strings. Each hit is confirmed, so a collision is never an answer."""
 
     def __init__(self, text: Text) -> None:
         while not self._try(text, _RANDOM.getrandbits(63) | 1):
@@ -250,7 +251,8 @@ class TextIds(Ids):
         found, index = np.empty(len(keys), np.int32) if out is None else out, self._index
 
         def find_chunk(lo: int, hi: int) -> None:
-            vertices = index.find(_as_queries(keys[lo:hi]))
+            part = keys[lo:hi]  # what is no str becomes the empty string, which no node has
+            vertices = index.find(part if isinstance(part, Text) else Text.unchecked(part))
             found[lo:hi] = take(self._numbers, vertices) if len(self._numbers) else vertices
 
         spread(find_chunk, len(keys))
@@ -260,26 +262,13 @@ class TextIds(Ids):
         if isinstance(nodes, Text) or is_polars_text(nodes):
             return self.find(nodes), nodes.item
         source: Cells = cells(nodes)
-        found = self.find(source.data.reshape(-1)).reshape(source.data.shape)
-        if source.missing is not None:
-            found[source.missing] = 0
-        return found, source.item
+        return self._find_in_shape(*source), source.item
 
     def finder(self) -> Finder:
         return Finder(strings.find_two_strings, (self._index.known, self._numbers), BORROWED)
 
     def renumber(self, numbers: Array) -> None:
         self._numbers = numbers
-
-
-def _as_queries(values: Any) -> Text:
-    """What cannot be an id becomes the empty string, which no node has."""
-    if isinstance(values, Text):
-        return values
-    if not isinstance(values, np.ndarray):
-        with contextlib.suppress(InputError):  # a NUL
-            return Text.pack(values)
-    return Text.from_objects(values)[0]
 
 
 def index_of(keys: Keys) -> Ids:

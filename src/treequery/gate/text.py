@@ -47,14 +47,19 @@ class Text:
         return cls(data, starts), is_text
 
     @classmethod
-    def pack(cls, values: Any) -> Self:
-        """From a list of str, or a Polars string Series."""
+    def unchecked(cls, values: Any) -> Self:
+        """The text of `from_objects`, with a quicker way for a Polars string Series."""
         if library_of(values):
             joined = (values.fill_null("") if values.null_count() else values).str.join("\0").item()
             content = (joined + "\0" * (len(values) > 0)).encode()
             if len(text := cls.from_buffer(np.frombuffer(content, np.uint8))) == len(values):
                 return text
-        return cls.from_objects(values)[0].require_no_nul()
+        return cls.from_objects(values)[0]
+
+    @classmethod
+    def pack(cls, values: Any) -> Self:
+        """From a list of str, or a Polars string Series."""
+        return cls.unchecked(values).require_no_nul()
 
     def require_no_nul(self) -> Self:
         if len(self._bytes()) - np.count_nonzero(self._bytes()) > len(self):

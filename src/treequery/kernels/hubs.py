@@ -8,7 +8,7 @@ What lies between hubs falls into clusters of under 128 nodes, of two kinds:
 - a *link* holds the spine between a hub and the next hub above, with all that hangs from it.
 
 Hub h has the bush 2h below it and the link 2h + 1 above it. A node's *anchor* packs its cluster
-with its *gap*: how many positions before the hub it meets the spine. It is 0 for hubs and bushes.
+with its *gap*: how many positions before the hub it meets the spine. Hubs and bushes have gap 0.
 """
 
 from typing import NamedTuple

@@ -11,7 +11,7 @@ import numpy as np
 
 from treequery.kernels.gather import gather
 from treequery.kernels.hubs import GAP_MASK, HUB_SHIFT, Hubs
-from treequery.runtime.arrays import Array, Scratch, allocate, scratch
+from treequery.runtime.arrays import Array, Scratch, allocate
 from treequery.runtime.intrinsics import choose, larger, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
 
@@ -73,7 +73,10 @@ def build_ladders(layout: Hubs) -> Ladders:
 
 @inline
 def _rung(layout: Hubs, index: Ladders, anchor: int, goal: int) -> tuple[int, int]:
-    """The rung at the depth `goal`, and the last position at which a rung is an ancestor."""
+    """The rung at the depth `goal`, and the last position at which a rung is an ancestor.
+
+    That position is -1 if the goal is below the hub, where the ladder has no rung.
+    """
     ladder = index.ladder[unsigned(anchor >> HUB_SHIFT)]
     bottom, meets_spine = ladder["depth"], ladder["position"] - (anchor & GAP_MASK)
     while goal < ladder["top"]:
@@ -83,9 +86,10 @@ def _rung(layout: Hubs, index: Ladders, anchor: int, goal: int) -> tuple[int, in
 
 
 @kernel
-def _ancestors(
+def ancestors(
     layout: Hubs, index: Ladders, u: Array, steps: Array, floor: int, out: Array, work: Scratch
 ) -> None:
+    """Go `steps` edges up, but not above the depth `floor`: 0 stops at the root, -1 passes it."""
     anchor, left, last = work
     gather(layout.anchor, u, anchor)
     gather(layout.depth, u, left)
@@ -109,8 +113,3 @@ def _ancestors(
             out[i], left[i] = layout.parent[unsigned(out[i])], left[i] - 1
             walks[unsigned(count)] = i
             count += left[i] != 0
-
-
-def ancestors(layout: Hubs, index: Ladders, u: Array, steps: Array, floor: int, out: Array) -> None:
-    """Go `steps` edges up, but not above the depth `floor`: 0 stops at the root, -1 passes it."""
-    _ancestors(layout, index, u, steps, floor, out, scratch(3, len(u)))

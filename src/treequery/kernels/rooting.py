@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treequery.kernels.gather import LOOK_AHEAD, ahead
-from treequery.runtime.arrays import Array, allocate
+from treequery.runtime.arrays import Array, allocate, zeros
 from treequery.runtime.intrinsics import choose, claim, larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.threads import LONG_CHUNK, spread, together
@@ -73,9 +73,11 @@ def _cross(early: Array, late: Array) -> int:
 
 @kernel
 def _close_rings(onward: Array, after: Array) -> None:
+    """Lead the `~v` that ends a chain on to `onward[v]`, with masks in place of a branch."""
     for half in range(len(after)):
         link = after[half]
-        after[half] = larger(link, onward[unsigned(~link & (link >> 31))] | ~(link >> 31))
+        at_end = link >> 31  # all ones or all zeros
+        after[half] = larger(link, onward[unsigned(~link & at_end)] | ~at_end)
 
 
 @inline
@@ -210,8 +212,7 @@ def _descents(ends: Array, after: Array, first_half: int) -> Array | None:
     starts = np.empty(len(segments), np.int32)
     if _line_up(segments, first_half, starts) < halves:
         return None
-    tour = allocate(halves, np.int32)
-    spread(lambda lo, hi: tour[lo:hi].fill(0), halves, 4 * LONG_CHUNK)
+    tour = zeros(halves, np.int32)
     spread(
         lambda lo, hi: _mark_descents(ends[lo:hi], after[lo:hi], starts, tour), halves, LONG_CHUNK
     )

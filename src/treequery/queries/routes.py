@@ -50,7 +50,13 @@ class Along(Rebuilds):
         self._forest, self._on_edges = columns[0].forest, columns[0].on_edges
 
     def max_rise(
-        self, u: Any, v: Any = ROOT, *, steps: Any = None, locate: Any = False, default: Any = RAISE
+        self,
+        u: Any,
+        v: Any = ROOT,
+        *,
+        steps: Any = None,
+        locate: bool = False,
+        default: Any = RAISE,
     ) -> Any:
         """The largest `later - earlier` on the route, at least 0.
 
@@ -59,31 +65,61 @@ class Along(Rebuilds):
         return self._ask("max_rise", u, v, steps, locate, default)
 
     def max_fall(
-        self, u: Any, v: Any = ROOT, *, steps: Any = None, locate: Any = False, default: Any = RAISE
+        self,
+        u: Any,
+        v: Any = ROOT,
+        *,
+        steps: Any = None,
+        locate: bool = False,
+        default: Any = RAISE,
     ) -> Any:
         """The largest `earlier - later` on the route, at least 0. Located as `max_rise` is."""
         return self._ask("max_fall", u, v, steps, locate, default)
 
     def min(
-        self, u: Any, v: Any = ROOT, *, steps: Any = None, locate: Any = False, default: Any = RAISE
+        self,
+        u: Any,
+        v: Any = ROOT,
+        *,
+        steps: Any = None,
+        locate: bool = False,
+        default: Any = RAISE,
     ) -> Any:
         """The least value; none for no values. `locate=True` gives the first `(value, node)`."""
         return self._ask("min", u, v, steps, locate, default)
 
     def max(
-        self, u: Any, v: Any = ROOT, *, steps: Any = None, locate: Any = False, default: Any = RAISE
+        self,
+        u: Any,
+        v: Any = ROOT,
+        *,
+        steps: Any = None,
+        locate: bool = False,
+        default: Any = RAISE,
     ) -> Any:
         """The largest value; none for no values. `locate=True` gives the first `(value, node)`."""
         return self._ask("max", u, v, steps, locate, default)
 
     def sum(
-        self, u: Any, v: Any = ROOT, *, steps: Any = None, locate: Any = False, default: Any = RAISE
+        self,
+        u: Any,
+        v: Any = ROOT,
+        *,
+        steps: Any = None,
+        locate: bool = False,
+        default: Any = RAISE,
     ) -> Any:
         """The sum of the values; 0 for no values. It has no place to locate."""
         return self._ask("sum", u, v, steps, locate, default)
 
     def mean(
-        self, u: Any, v: Any = ROOT, *, steps: Any = None, locate: Any = False, default: Any = RAISE
+        self,
+        u: Any,
+        v: Any = ROOT,
+        *,
+        steps: Any = None,
+        locate: bool = False,
+        default: Any = RAISE,
     ) -> Any:
         """The mean of the values, as a float; none for no values. It has no place to locate."""
         return self._ask("mean", u, v, steps, locate, default)

@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from treequery.runtime.threads import LONG_CHUNK, spread
+
 Array: TypeAlias = NDArray[Any]
 Scratch: TypeAlias = tuple[Array, ...]
 
@@ -27,6 +29,13 @@ def allocate(count: int, dtype: DTypeLike) -> Array:
     raw = np.empty(size + stagger + -(size + stagger) % unit + unit, np.uint8)
     start = -raw.ctypes.data % unit + stagger
     return raw[start : start + size].view(dtype)
+
+
+def zeros(count: int, dtype: DTypeLike) -> Array:
+    """`allocate`, then cleared by all threads, which share the page faults."""
+    array = allocate(count, dtype)
+    spread(lambda lo, hi: array[lo:hi].view(np.uint8).fill(0), count, 4 * LONG_CHUNK)
+    return array
 
 
 def scratch(count: int, length: int) -> Scratch:

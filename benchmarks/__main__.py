@@ -12,7 +12,7 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=" ".join(SECTIONS))
     parser.add_argument("--textbook", type=Path, help="folder of built textbook programs")
-    parser.add_argument("--data", type=Path, help="folder of real trees, with flu.tre")
+    parser.add_argument("--data", type=Path, help="folder of the real trees")
     parser.add_argument("--huge", action="store_true", help="also run 10^8 nodes (12 GB)")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):

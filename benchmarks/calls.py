@@ -11,6 +11,7 @@ from benchmarks.harness import COMMAND, best, figure, ms, process, row, table
 
 CASES = [(10**3, "dense"), (10**5, "dense"), (10**7, "dense")]
 CASES += [(10**6, kind) for kind in ("dense", "sparse", "text")]
+REAL = ("neuron.swc", "nodes.dmp", "microbes.nwk", "flu.tre", "nj.nwk")
 
 
 def jobs(parent, lengths, ids, rng):
@@ -76,6 +77,28 @@ def library():
         row(name, *cells)
 
 
+def real_trees(folder):
+    """With text ids and mended lengths. The same tree with dense ids must give the same answers."""
+    seconds, headings = {}, []
+    for file in REAL:
+        tree = tq.read(folder / file)
+        ids, n = tree.nodes.astype(str).astype(object), len(tree)
+        rows, lengths = dict(zip(ids.tolist(), itertools.count())), np.nan_to_num(tree.lengths)
+        parent = np.array([rows.get(str(up), -1) for up in tree.parent(tree.nodes, default=None)])
+        named, dense = (
+            jobs(parent, lengths.clip(0), each, np.random.default_rng(5))
+            for each in (ids, np.arange(n))
+        )
+        headings.append(f"{file}, {n:,}")
+        for name, job in named.items():
+            taken, result = best(job, 5)
+            seconds.setdefault(name, []).append(figure(taken / n * 1e9))
+            assert fingerprint(result, rows) == fingerprint(dense[name](), {}), name
+    table("The same on real trees, with text ids", "call", *headings)
+    for name, cells in seconds.items():
+        row(name, *cells)
+
+
 def command_line(folder):
     import polars as pl
 
@@ -113,4 +136,6 @@ def command_line(folder):
 
 def run(options):
     library()
+    if options.data:
+        real_trees(options.data)
     command_line(options.folder)

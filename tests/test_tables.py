@@ -90,6 +90,7 @@ def test_xlsx_keeps_every_digit(tmp_path):
     [
         ("007,/7,007", ["007", "7"], ["007"]),
         ("1,/2,1.0", [1, 2], [1]),
+        ("a,/Total,a", ["a", "Total"], ["a"]),
         ("a,Total/Total,", ["a", "Total"], ["Total"]),
         ("1,0/2,0", [1, 2], [1, 2]),
         ("1,-1/2,-1", [1, 2], [1, 2]),
@@ -122,6 +123,7 @@ def test_an_absent_parent_is_named(write):
         ("id,parent,km\n1,,1\n1,,1", "line 3.*repeated"),
         ("id,parent,km\n", "no rows"),
         ("id,parent,km\n1,,1\n2,1,1\nTotal,,2", "line 4.*footer"),
+        ("id,parent,km\n1,,1\n2,1,1\nTotal,1,2", "line 4.*footer"),
         ('id,parent,km\n1,,"1,000.5"\n2,1,"2,5"', "decimals or thousands"),
         ("", "no column"),
         ("id,parent,km\nZürich,,1".encode("latin-1"), "UTF-8"),

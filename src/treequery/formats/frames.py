@@ -124,16 +124,18 @@ def roots_like(root: Any, ends_are_text: bool) -> Labels | None:
     return whole
 
 
-def _refuse_footer(forest: Forest) -> None:
-    """A line of totals under a node table would pass for a tree of one node."""
+def _refuse_footer(forest: Forest, ids: Text) -> None:
+    """A line of totals under a node table would pass for a node.
+
+    It has no child. It has no parent either, unless the ids are numbers and were summed too.
+    """
     last, x = len(forest) - 1, forest.position[-1]
-    if forest.edges is not None or not last:
+    if not (last and _FOOTER.fullmatch(ids.item(last)) and forest.end[x] == x + 1):
         return
-    name = str(forest.ids.item(last))
-    if _FOOTER.fullmatch(name) and not forest.parent[x] and forest.end[x] == x + 1:
+    if not forest.parent[x] or ids[0:last].printed_integers() is not None:
         raise InputError(
-            f"the last row, {name!r}, has no parent and no child, so it looks like a footer:"
-            " remove it, or move it up if it is a node",
+            f"the last row, {ids.item(last)!r}, looks like a footer: remove it, or move it up if it"
+            " is a node",
             last,
         )
 
@@ -154,6 +156,7 @@ def from_rows(rows: "Rows", roles: Roles, format: str = "table") -> Tree:
     forest = _forest(roles, first, second, roots_like(roles.root, isinstance(first.keys, Text)))
     if rows.typed:
         return assemble(forest, Columns(columns), Origin(format, ends), roles.length)
-    _refuse_footer(forest)
+    if roles.node is not None and isinstance(first.keys, Text):
+        _refuse_footer(forest, first.keys)
     typed = {name: numerals.typed(cells, rows.decimal_comma) for name, cells in columns.items()}
     return assemble(forest, Columns(typed, columns), Origin(format, ends), roles.length)

@@ -5,7 +5,9 @@ import importlib
 import tempfile
 from pathlib import Path
 
-SECTIONS = ("problems", "commands", "peers", "routes", "coverage", "files", "calls", "scale")
+SECTIONS = sorted(
+    {path.stem for path in Path(__file__).parent.glob("[a-z]*.py")} - {"harness", "inputs"}
+)
 
 
 def main():

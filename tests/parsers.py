@@ -6,7 +6,8 @@ import re
 import numpy as np
 
 import treequery as tq
-from treequery.formats import contest, newick
+from treequery.io import contest
+from treequery.io.formats import newick
 
 
 def check_integers(content):
@@ -42,11 +43,15 @@ def spelled(tree):
 def check_newick(content):
     """The text is refused, or gives a tree with distinct ids that survives being written out."""
     try:
-        tree = newick.parse(bytearray(content.decode(errors="replace").encode()))
+        tree = parse(bytearray(content.decode(errors="replace").encode()))
     except tq.InputError:
         return False
-    again = newick.parse(bytearray(spelled(tree).encode()))
+    again = parse(bytearray(spelled(tree).encode()))
     assert len(set(tree.nodes)) == len(tree) and again.nodes.tolist() == tree.nodes.tolist()
     assert np.array_equal(again.lengths, tree.lengths, equal_nan=True)
     assert np.array_equal(again.depth(tree.nodes), tree.hops(tree.nodes, tree.nodes[0]))
     return True
+
+
+def parse(content, tree=None):
+    return tq.Tree(newick.parse(content, tree))

@@ -8,7 +8,7 @@ import pytest
 
 import treequery as tq
 from processes import TOWNS, TRIPS
-from treequery.formats import files
+from treequery.io import files
 from treequery.queries.aggregates import AGGREGATES
 
 FOREST = "id,up,km,price\n1,,,5\n2,1,2,3\n3,2,,9\n4,1,-1,\n8,,,1\n"

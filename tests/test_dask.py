@@ -27,7 +27,7 @@ def die_once(partition, marker, partition_info=None):
 
 
 def jobs_held():
-    from treequery.reports.distributed import _jobs
+    from treequery.distributed import _jobs
 
     return len(_jobs)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import treequery as tq
-from treequery.formats.newick import parse
+from parsers import parse
 
 
 def newick(text, tree=None):

@@ -3,8 +3,8 @@ import struct
 
 import pytest
 
-from parsers import check_integers, check_newick
-from treequery.formats import contest, newick
+from parsers import check_integers, check_newick, parse
+from treequery.io import contest
 
 NUMBERS = [b"0", b"7", b"-1", b"+12", b"007", b"1234567", b"12345678", b"123456789"]
 NUMBERS += [b"%d" % n for n in (2**63 - 1, -(2**63), 10**18)]
@@ -39,5 +39,5 @@ def test_lengths_are_the_nearest_floats():
     numbers = [struct.unpack("d", rng.randbytes(8))[0] for _ in range(3000)]
     texts = [repr(x) for x in numbers if 1e-300 < abs(x) < 1e300]
     texts += [f"{rng.random():.{rng.randrange(17)}f}" for _ in range(3000)]
-    tree = newick.parse(bytearray(f"(:{',:'.join(texts)});".encode()))
+    tree = parse(bytearray(f"(:{',:'.join(texts)});".encode()))
     assert tree.lengths[1:].tolist() == list(map(float, texts))

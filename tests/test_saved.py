@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import treequery as tq
-from treequery.formats.newick import parse
+from parsers import parse
 
 SAVED = Path(__file__).parent / "saved"
 

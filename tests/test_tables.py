@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 
 import treequery as tq
-from treequery.formats import files
+from treequery.io import files
 
 CLEAN = "id,parent,km,name\n1,,,top\n2,1,1.5,left\n3,2,0.25,tip\n"
 NAMES = {"node": "id", "parent": "parent"}
@@ -100,7 +100,7 @@ def test_xlsx_keeps_every_digit(tmp_path):
         (f"{2**60 + 1},/1,{2**60 + 1}", [2**60 + 1, 1], [2**60 + 1]),
     ],
 )
-def test_ids_stay_as_typed(write, rows, nodes, roots):
+def test_ids_stay_as_written(write, rows, nodes, roots):
     tree = tq.read(write("t.csv", "id,parent\n" + rows.replace("/", "\n")), **NAMES)
     assert (tree.nodes.tolist(), tree.roots.tolist()) == (nodes, roots)
 

@@ -6,7 +6,7 @@ import stat
 import pytest
 
 from processes import TOWNS, TRIPS, command, finish
-from treequery.formats import files
+from treequery.io import files
 
 ROWS = "a,b\n" + "Highfold,Saltby\n" * 1_500_000
 

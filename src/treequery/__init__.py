@@ -16,31 +16,46 @@ from treequery.errors import (
 )
 
 if TYPE_CHECKING:
-    from treequery.formats.reading import read
+    from treequery.api.checking import check
+    from treequery.api.reading import read
+    from treequery.api.tree import Tree
+    from treequery.distributed import dask_pairs
+    from treequery.plotting.pictures import plot_coverage, plot_route
+    from treequery.queries.least_sum import LeastSum
     from treequery.queries.monoid import Monoid
+    from treequery.queries.neighbours import NearestSite
+    from treequery.queries.paths import Paths
+    from treequery.queries.placement import Placement
+    from treequery.queries.results import Located, Span
     from treequery.queries.routes import Along
     from treequery.queries.subtrees import Subtrees
-    from treequery.reports.distributed import dask_pairs
-    from treequery.reports.pictures import plot_coverage, plot_route
+    from treequery.queries.within import Within
     from treequery.runtime.threads import set_threads
-    from treequery.tree import Tree
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Along",
     "InputError",
+    "LeastSum",
+    "Located",
     "MissingExtraError",
     "MissingFileError",
     "Monoid",
+    "NearestSite",
     "NoAnswerError",
+    "Paths",
+    "Placement",
     "RangeError",
+    "Span",
     "Subtrees",
     "TooLargeError",
     "Tree",
     "TreeQueryError",
     "UnknownColumnError",
     "UnknownNodeError",
+    "Within",
+    "check",
     "dask_pairs",
     "plot_coverage",
     "plot_route",
@@ -48,16 +63,24 @@ __all__ = [
     "set_threads",
 ]
 
-# Imported on first use, so that `treequery --help` waits for neither Numba nor Polars.
+# Imported on first use, so that a command waits only for what it needs.
 _HOMES = {
     "Along": "queries.routes",
+    "LeastSum": "queries.least_sum",
+    "Located": "queries.results",
     "Monoid": "queries.monoid",
+    "NearestSite": "queries.neighbours",
+    "Paths": "queries.paths",
+    "Placement": "queries.placement",
+    "Span": "queries.results",
     "Subtrees": "queries.subtrees",
-    "Tree": "tree",
-    "dask_pairs": "reports.distributed",
-    "plot_coverage": "reports.pictures",
-    "plot_route": "reports.pictures",
-    "read": "formats.reading",
+    "Tree": "api.tree",
+    "Within": "queries.within",
+    "check": "api.checking",
+    "dask_pairs": "distributed",
+    "plot_coverage": "plotting.pictures",
+    "plot_route": "plotting.pictures",
+    "read": "api.reading",
     "set_threads": "runtime.threads",
 }
 

@@ -1,6 +1,8 @@
-"""Every error that treequery raises on purpose."""
+"""Every error that treequery raises on purpose, and the one way to warn."""
 
 import contextlib
+import sys
+import warnings
 from collections.abc import Callable, Iterator
 
 
@@ -70,3 +72,11 @@ def placed(
             error.source = str(source)
             error.place = error.place if error.row is None else row_name(error.row)
         raise
+
+
+def warn(message: str) -> None:
+    """Warn at the line of the user's code that called the package."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals["__name__"].startswith("treequery."):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, stacklevel=level)

@@ -4,10 +4,10 @@ from typing import IO
 
 import numpy as np
 
+from treequery.api.tree import Tree
 from treequery.errors import InputError
-from treequery.formats.contest import Numbers, write_lines
-from treequery.runtime.arrays import Array
-from treequery.tree import Tree
+from treequery.io.contest import Numbers, write_lines
+from treequery.runtime.types import Array
 
 
 def _tree(edges: Array) -> Tree:

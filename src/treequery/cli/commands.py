@@ -10,7 +10,7 @@ import click
 from treequery import __version__
 from treequery.cli import options, terminal
 from treequery.errors import placed
-from treequery.formats import files
+from treequery.io import files
 
 _NODES = """NODES is a file of ids (or FILE:COLUMN), `tips`, `all`, or COLUMN=VALUE."""
 

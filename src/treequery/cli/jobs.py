@@ -8,15 +8,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from treequery.api.base import model_of
+from treequery.api.reading import read
+from treequery.api.tree import Tree
 from treequery.errors import InputError, placed
-from treequery.formats import files, saved, writing
-from treequery.formats.reading import read
-from treequery.gate.cells import Cells, floats, gaps
-from treequery.gate.forest import Positions
-from treequery.reports import outputs, pictures
+from treequery.inputs.cells import Cells, floats, gaps
+from treequery.io import files
+from treequery.io.formats import saved
+from treequery.io.tables import writing
+from treequery.model.forest import Found
+from treequery.plotting import pictures
+from treequery.reports import outputs
 from treequery.reports.dataset import Dataset
 from treequery.reports.questions import Options, Questions
-from treequery.tree import Tree
 
 _NAMING_FILES = ("path", "pairs", "values", "sites", "candidates", "targets", "existing", "only")
 
@@ -53,9 +57,9 @@ def _load(given: SimpleNamespace) -> Dataset:
 
 
 def _mended(tree: Tree, fill: float | None, clip: bool) -> Tree:
-    if tree._lengths is None or (fill is None and not clip):
+    lengths = model_of(tree).lengths
+    if lengths is None or (fill is None and not clip):
         return tree
-    lengths = tree._lengths
     if fill is not None:
         if not math.isfinite(fill):
             raise InputError(f"--fill-length must be a finite number, not {fill}")
@@ -67,13 +71,15 @@ def _mended(tree: Tree, fill: float | None, clip: bool) -> Tree:
     )
 
 
-def _select(data: Dataset, choice: str | None) -> Positions | None:
+def _select(data: Dataset, choice: str | None) -> Found | None:
     return None if choice is None else data.select(choice)
 
 
-def _or_tips(data: Dataset, choice: str | None) -> Positions | None:
+def _or_tips(data: Dataset, choice: str | None) -> Found | None:
     """Only a phylogeny's tips can be sampled, or need to be served."""
-    return _select(data, choice or ("tips" if data.tree._origin.format == "newick" else None))
+    return _select(
+        data, choice or ("tips" if model_of(data.tree).origin.format == "newick" else None)
+    )
 
 
 def _questions(data: Dataset, given: SimpleNamespace, of_pairs: bool) -> Questions:
@@ -118,11 +124,13 @@ def _convert(data: Dataset, given: SimpleNamespace, tally: outputs.Tally) -> Non
     if given.output is not None and files.suffix(given.output) == "parquet":
         tree = data.tree.with_lengths(data.tree.lengths) if given.unit_lengths else data.tree
         return tree.save(given.output)
-    table, notes = saved.as_table(data.tree)
+    table, notes = saved.as_table(model_of(data.tree))
     if notes.lone:
         raise InputError(f"only .parquet can keep the node {notes.lone[0]!r}, which has no edge")
-    as_typed = data.tree._columns.as_typed.values()
-    return writing.write([table.with_columns(*as_typed)], given.output)
+    as_written = [
+        c.as_written for _, c in model_of(data.tree).columns.items() if c.as_written is not None
+    ]
+    return writing.write([table.with_columns(*as_written)], given.output)
 
 
 def _plot(data: Dataset, given: SimpleNamespace, tally: outputs.Tally) -> None:

@@ -9,9 +9,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from treequery.runtime.arrays import Array
 from treequery.runtime.intrinsics import fused_multiply_add, larger, smaller, unsigned
 from treequery.runtime.jit import inline
+from treequery.runtime.types import Array
 
 POWER = np.dtype([("high", "f8"), ("low", "f8"), ("scale", "f8")])  # (high + low) * scale
 

@@ -14,7 +14,7 @@ from treequery.kernels.gather import ahead
 from treequery.kernels.hubs import GAP_MASK, Hubs, find_hanging
 from treequery.kernels.operations import Operation, Summary
 from treequery.kernels.plans import Plan, is_walked, pieces_of, plan_routes
-from treequery.runtime.arrays import Array, allocate
+from treequery.runtime.arrays import allocate
 from treequery.runtime.intrinsics import (
     larger,
     load,
@@ -25,6 +25,7 @@ from treequery.runtime.intrinsics import (
 )
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.threads import together
+from treequery.runtime.types import Array
 
 
 class Folds(NamedTuple):

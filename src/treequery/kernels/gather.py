@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from treequery.runtime.arrays import Array, plain
+from treequery.runtime.arrays import plain
 from treequery.runtime.intrinsics import larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.threads import LONG_CHUNK, spread
+from treequery.runtime.types import Array
 
 LOOK_AHEAD = 64  # items between asking for memory and using it
 

@@ -10,9 +10,9 @@ same choices. A search for the least radius jumps to those ends, and so finishes
 
 from typing import NamedTuple
 
-from treequery.runtime.arrays import Array
 from treequery.runtime.intrinsics import choose, unsigned
 from treequery.runtime.jit import inline, kernel
+from treequery.runtime.types import Array
 
 
 class Demand(NamedTuple):

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treequery.kernels.gather import ahead, gather
-from treequery.runtime.arrays import Array, Scratch, allocate
+from treequery.runtime.arrays import Scratch, allocate
 from treequery.runtime.intrinsics import (
     choose,
     highest_bit,
@@ -27,6 +27,7 @@ from treequery.runtime.intrinsics import (
     unsigned,
 )
 from treequery.runtime.jit import inline, kernel
+from treequery.runtime.types import Array
 
 GAP_BITS = 6
 BLOCK = 1 << GAP_BITS

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from treequery.runtime.arrays import Array
 from treequery.runtime.intrinsics import highest_bit, lowest_bit, word
 from treequery.runtime.jit import inline, kernel
+from treequery.runtime.types import Array
 
 WIDEST = 21  # bytes for one int64: a sign, 19 digits and a line end
 

@@ -11,9 +11,10 @@ import numpy as np
 
 from treequery.kernels.gather import gather
 from treequery.kernels.hubs import GAP_MASK, HUB_SHIFT, Hubs
-from treequery.runtime.arrays import Array, Scratch, allocate
+from treequery.runtime.arrays import Scratch, allocate
 from treequery.runtime.intrinsics import choose, larger, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
+from treequery.runtime.types import Array
 
 LEAST_EXTENSION = 32  # so that in a shallow tree every ladder reaches the root
 

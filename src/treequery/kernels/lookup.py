@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treequery.kernels.gather import ahead
-from treequery.runtime.arrays import Array
 from treequery.runtime.intrinsics import choose, larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
+from treequery.runtime.types import Array
 
 SLOT = np.dtype([("key", "i8"), ("number", "u4")])
 SLOTS_PER_KEY = 3

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treequery.runtime.arrays import Array, allocate
+from treequery.runtime.arrays import allocate
 from treequery.runtime.intrinsics import choose, unsigned
 from treequery.runtime.jit import inline, kernel
+from treequery.runtime.types import Array
 
 
 class Nearest(NamedTuple):

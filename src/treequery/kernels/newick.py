@@ -1,6 +1,6 @@
 """Parse Newick in one O(n) pass. Nodes are met in preorder, so each gets its position at once.
 
-The text ends in a zero byte. Labels stay in it until they are asked for.
+The text ends in a zero byte. IdColumn stay in it until they are asked for.
 """
 
 import math
@@ -10,9 +10,9 @@ import numpy as np
 
 from treequery.kernels.decimals import read_float
 from treequery.kernels.integers import is_space, write_digits
-from treequery.runtime.arrays import Array
 from treequery.runtime.intrinsics import unsigned
 from treequery.runtime.jit import inline, kernel
+from treequery.runtime.types import Array
 
 # How a parse ends.
 DONE, NO_TREE, UNEXPECTED, UNCLOSED, NO_END, BAD_LENGTH, LONG_LABEL = range(7)

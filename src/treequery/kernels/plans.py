@@ -27,9 +27,10 @@ from treequery.kernels.hubs import (
     top_hub,
     top_hubs,
 )
-from treequery.runtime.arrays import Array, scratch
+from treequery.runtime.arrays import scratch
 from treequery.runtime.intrinsics import highest_bit, unsigned
 from treequery.runtime.jit import inline, kernel
+from treequery.runtime.types import Array
 
 
 class Plan(NamedTuple):

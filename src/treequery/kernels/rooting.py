@@ -15,10 +15,11 @@ from typing import NamedTuple
 import numpy as np
 
 from treequery.kernels.gather import LOOK_AHEAD, ahead
-from treequery.runtime.arrays import Array, allocate, zeros
+from treequery.runtime.arrays import allocate, zeros
 from treequery.runtime.intrinsics import choose, claim, larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.threads import LONG_CHUNK, spread, together
+from treequery.runtime.types import Array
 
 CUT_BITS = 9  # the tour is cut at both halves of one edge in 2**CUT_BITS,
 CUT_MASK = (1 << CUT_BITS) - 1

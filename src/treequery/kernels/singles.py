@@ -4,10 +4,10 @@ import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from treequery.runtime.arrays import Array
 from treequery.runtime.intrinsics import unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.objects import addresses, bind, opened, typed_like
+from treequery.runtime.types import Array
 
 # What a single query raises when it has no plain answer. The batch path then says why.
 DECLINED = (LookupError, OverflowError)

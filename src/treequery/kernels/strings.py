@@ -10,10 +10,10 @@ import numpy as np
 
 from treequery.kernels.gather import ahead
 from treequery.kernels.lookup import Hashed, find_two_hashed
-from treequery.runtime.arrays import Array
 from treequery.runtime.intrinsics import choose, prefetch, put_word, unsigned, word
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.objects import prefetch_object, utf8
+from treequery.runtime.types import Array
 
 PADDING = 8
 _SHORT = 15  # bytes

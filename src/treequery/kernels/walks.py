@@ -2,9 +2,9 @@
 
 from treequery.kernels.gather import ahead
 from treequery.kernels.hubs import walk_to_lca
-from treequery.runtime.arrays import Array
 from treequery.runtime.intrinsics import larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
+from treequery.runtime.types import Array
 
 
 @kernel

@@ -1,1 +1,1 @@
-"""The families of questions, each a thin layer between `gate` and `kernels`."""
+"""The families of questions, each a thin layer between the model and the kernels."""

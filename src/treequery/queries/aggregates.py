@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from treequery.errors import RangeError
-from treequery.gate.cells import INT64, Cells, floats
-from treequery.gate.values import Values
+from treequery.inputs.cells import INT64, Cells, floats
 from treequery.kernels import operations
 from treequery.kernels.operations import Operation
-from treequery.runtime.arrays import Array
+from treequery.queries.values import Values
+from treequery.runtime.types import Array
 
 
 class Recipe(NamedTuple):

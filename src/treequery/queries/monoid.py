@@ -11,14 +11,14 @@ import numpy as np
 from numba import types
 
 from treequery.errors import InputError
-from treequery.gate.cells import INT64
-from treequery.gate.values import Values
+from treequery.inputs.cells import INT64
 from treequery.kernels import operations
 from treequery.kernels.fold import record_of
-from treequery.runtime.arrays import Array
+from treequery.queries.values import Values
 from treequery.runtime.intrinsics import convert
 from treequery.runtime.jit import inline
 from treequery.runtime.lazy import Rebuilds, lazy, once
+from treequery.runtime.types import Array
 
 
 class Monoid(Rebuilds):

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treequery.errors import InputError, NoAnswerError
-from treequery.gate.cells import is_bool, step_counts
+from treequery.inputs.cells import is_bool, step_counts
 from treequery.kernels import greedy
 from treequery.kernels.gather import take
 from treequery.queries.coverage import Coverage
 from treequery.queries.structure import ids_in_row_order
-from treequery.runtime.arrays import Array
+from treequery.runtime.types import Array
 
 TOLERANCE = 1e-9  # a float distance this close to the radius, relatively, is within it
 

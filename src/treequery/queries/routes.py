@@ -1,40 +1,27 @@
 """Values along routes: the public face of the fold engine."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from treequery.errors import InputError
-from treequery.gate.answers import RAISE, Kind, Omitted, answer
-from treequery.gate.cells import require_exact_in_float, step_counts
-from treequery.gate.values import Values
+from treequery.inputs.cells import require_exact_in_float, step_counts
 from treequery.kernels import operations
 from treequery.kernels.fold import RouteIndex
 from treequery.kernels.gather import take
 from treequery.kernels.singles import DECLINED
+from treequery.model.model import Model
 from treequery.queries.aggregates import AGGREGATES, Recipe
+from treequery.queries.batch import RAISE, Kind, Omitted, answer
 from treequery.queries.monoid import Monoid
-from treequery.runtime.arrays import Array
-from treequery.runtime.lazy import Rebuilds, lazy, once
+from treequery.queries.results import Located, Span
+from treequery.queries.values import Values, lengths_of
+from treequery.runtime.lazy import Rebuilds, kept, lazy, once
 from treequery.runtime.threads import together
+from treequery.runtime.types import Array
 
 ROOT: Any = Omitted("the root")
-
-
-class Span(NamedTuple):
-    """A value, and the two nodes (or edges) that give it."""
-
-    value: Any
-    start: Any
-    end: Any
-
-
-class Located(NamedTuple):
-    """A value, and the node (or edge) where it is found."""
-
-    value: Any
-    node: Any
 
 
 class Along(Rebuilds):
@@ -269,3 +256,8 @@ class Along(Rebuilds):
             return f"the route from {forest.id_at(u)!r} {end} has no values"
 
         return answer(solve, inputs, kinds, default, explain)
+
+
+@kept
+def distances_of(model: Model) -> Along:
+    return Along([lengths_of(model)])

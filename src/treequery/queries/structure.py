@@ -5,21 +5,23 @@ from typing import Any
 import numpy as np
 
 from treequery.errors import InputError, NoAnswerError
-from treequery.gate.answers import RAISE, answer
-from treequery.gate.cells import column, step_counts
-from treequery.gate.forest import Forest, Positions
-from treequery.gate.ids import distinct
-from treequery.gate.labels import labels
+from treequery.inputs.cells import column, step_counts
+from treequery.inputs.id_columns import id_column
 from treequery.kernels import walks
 from treequery.kernels.gather import take
 from treequery.kernels.singles import DECLINED
-from treequery.runtime.arrays import Array
+from treequery.model.forest import Forest, Found
+from treequery.model.ids import distinct
+from treequery.queries.batch import RAISE, answer
+from treequery.runtime.lazy import kept
+from treequery.runtime.types import Array
 
 
 def ids_in_row_order(forest: Forest, positions: Array) -> Array:
     return forest.ids.values.take(np.sort(forest.row[positions]))
 
 
+@kept
 def leaves(forest: Forest) -> Array:
     """The positions with no child; without roots, those with at most one edge."""
     degree = np.bincount(forest.parent, minlength=len(forest.parent))
@@ -115,7 +117,9 @@ def lca_of(forest: Forest, nodes: Any, groups: Any, default: Any) -> Any:
         ends = np.array((members.min(), members.max()) if members.size else (0, 0), np.int32)
         return _lca_of_ends(forest, ends[0], ends[1], default)
     members = column(members, "nodes").data
-    keys = labels(groups, "group keys, one for each node", len(members)).complete("the group key")
+    keys = id_column(groups, "group keys, one for each node", len(members)).complete(
+        "the group key"
+    )
     index = distinct([keys])
     first, last = np.full(len(index), len(forest), np.int32), np.zeros(len(index), np.int32)
     walks.group_extremes(index.find(keys), members, first, last)
@@ -128,7 +132,7 @@ def lca_of(forest: Forest, nodes: Any, groups: Any, default: Any) -> Any:
 
 
 def _lca_of_ends(forest: Forest, first: Any, last: Any, default: Any) -> Any:
-    return lca(forest, Positions(np.asarray(first)), Positions(np.asarray(last)), default)
+    return lca(forest, Found(np.asarray(first)), Found(np.asarray(last)), default)
 
 
 def route(forest: Forest, u: int, v: int) -> Array | None:

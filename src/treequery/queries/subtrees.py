@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from treequery.gate.answers import RAISE, answer
-from treequery.gate.values import Values
 from treequery.kernels.fold import fold_subtrees
 from treequery.kernels.gather import take
 from treequery.queries.aggregates import AGGREGATES, Recipe
-from treequery.runtime.arrays import Array
+from treequery.queries.batch import RAISE, answer
+from treequery.queries.values import Values
 from treequery.runtime.lazy import Rebuilds, lazy, once
+from treequery.runtime.types import Array
 
 
 class Subtrees(Rebuilds):

@@ -6,20 +6,23 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from treequery.api.base import model_of
+from treequery.api.tree import Tree
 from treequery.errors import InputError, UnknownNodeError, placed
-from treequery.formats import files, tables
-from treequery.formats.rows import Rows, first_wide_row, holding
-from treequery.gate import numerals
-from treequery.gate.answers import Unnamed
-from treequery.gate.cells import Cells, cells
-from treequery.gate.columns import find_column, id_series, matches, numbers_in, to_series
-from treequery.gate.forest import Positions
-from treequery.gate.text import Text
-from treequery.gate.values import by_id
+from treequery.inputs import number_text
+from treequery.inputs.cells import Cells, cells
+from treequery.inputs.packed_text import Text
+from treequery.io import files
+from treequery.io.tables import reading
+from treequery.io.tables.table import Table, first_wide_row, holding
 from treequery.kernels.gather import take
-from treequery.runtime.arrays import Array
+from treequery.model.columns import find_column, id_series, matches, numbers_in, to_series
+from treequery.model.forest import Found
+from treequery.model.matching import by_id
+from treequery.queries import structure
+from treequery.queries.batch import Unnamed
 from treequery.runtime.lazy import Rebuilds, lazy
-from treequery.tree import Tree
+from treequery.runtime.types import Array
 
 # A list of ids may or may not have a header. Words such as these make one.
 _HEADING = re.compile(
@@ -31,11 +34,11 @@ _HEADING = re.compile(
 
 class Dataset(Rebuilds):
     def __init__(self, tree: Tree, unit_by_default: bool = False) -> None:
-        self.tree, self.forest = tree, tree._forest
-        unsaid = tree._lengths is None and tree._origin.format == "table"
+        self.tree, self.forest = tree, model_of(tree).forest
+        unsaid = model_of(tree).lengths is None and model_of(tree).origin.format == "table"
         self.lengths_chosen = unit_by_default or not unsaid
         self._joined: dict[str, pl.Series] = {}  # the second table's columns, in its own order
-        self._joined_rows: tuple[str, Rows, pl.Series] | None = None
+        self._joined_rows: tuple[str, Table, pl.Series] | None = None
 
     def require_lengths(self, what: str) -> None:
         if not self.lengths_chosen:
@@ -48,12 +51,12 @@ class Dataset(Rebuilds):
     @lazy
     def ids(self) -> pl.Series:
         """In row order, under the name that the tree's own table has for them."""
-        names = self.tree._origin.id_columns if self.forest.edges is None else ()
+        names = model_of(self.tree).origin.id_columns if self.forest.edges is None else ()
         return id_series(self.forest.ids).alias(names[0] if names else "node")
 
     @property
-    def everyone(self) -> Positions:
-        return Positions(self.forest.position[1:])
+    def everyone(self) -> Found:
+        return Found(self.forest.position[1:])
 
     def series(self, name: str, answers: Any) -> pl.Series:
         """A column of answers that were asked for with `default=UNNAMED`."""
@@ -72,12 +75,12 @@ class Dataset(Rebuilds):
             return self.forest.search((ids.cast(pl.Int64) if whole else ids).cast(pl.String))
         return self.forest.search(ids if ids.dtype.is_numeric() else Text.pack(ids.cast(pl.String)))
 
-    def locate(self, ids: pl.Series, advice: str = "") -> Positions:
+    def locate(self, ids: pl.Series, advice: str = "") -> Found:
         return self.require_known(ids, self.search(ids), advice)
 
-    def require_known(self, ids: pl.Series, found: Array, advice: str = "") -> Positions:
+    def require_known(self, ids: pl.Series, found: Array, advice: str = "") -> Found:
         if found.all():
-            return Positions(found)
+            return Found(found)
         row = int(found.argmin())
         if ids[row] is None:
             raise UnknownNodeError(f"the cell of {ids.name!r} is empty{advice}", row)
@@ -91,11 +94,15 @@ class Dataset(Rebuilds):
     def are_nodes(self, texts: list[str]) -> Array:
         return self.search(pl.Series(texts, dtype=pl.String)).astype(bool)
 
-    def select(self, choice: str) -> Positions:
+    def select(self, choice: str) -> Found:
         """`tips`, `all`, `COLUMN=VALUE`, a file of ids, or `FILE:COLUMN`."""
         path, _, column = choice.rpartition(":")
         if choice in ("tips", "leaves", "all"):
-            return self.everyone if choice == "all" else Positions(self.tree._leaves)
+            return (
+                self.everyone
+                if choice == "all"
+                else Found(structure.leaves(model_of(self.tree).forest))
+            )
         if files.exists(choice):
             return self._listed(choice, None)
         if column and files.exists(path):
@@ -113,10 +120,10 @@ class Dataset(Rebuilds):
         if not chosen.any():
             examples = column_cells.drop_nulls().unique(maintain_order=True).head(8).to_list()
             raise InputError(f"no row has {choice}; some cells of that column are {examples}")
-        return Positions(self.everyone.found[chosen.fill_null(False).to_numpy()])
+        return Found(self.everyone.found[chosen.fill_null(False).to_numpy()])
 
     def _is_heading(self, cell: str) -> bool:
-        names = [*self.tree._origin.id_columns, self.ids.name]
+        names = [*model_of(self.tree).origin.id_columns, self.ids.name]
         return bool(_HEADING.fullmatch(cell) or matches(cell, names))
 
     def _id_column(self, frame: pl.DataFrame, name: str | None) -> pl.Series:
@@ -125,7 +132,7 @@ class Dataset(Rebuilds):
             return frame.get_column(find_column(name, frame.columns))
         return frame[(matches(self.ids.name, frame.columns) or frame.columns)[0]]
 
-    def _listed(self, path: str, column: str | None) -> Positions:
+    def _listed(self, path: str, column: str | None) -> Found:
         def header(rows: list[list[str]]) -> int | None:
             firsts = [row[0] if row else "" for row in rows]
             known = self.are_nodes(firsts)
@@ -138,7 +145,7 @@ class Dataset(Rebuilds):
             return titled[-1] if among_integers and firsts[titled[-1]][0].isalpha() else None
 
         with placed(files.name_of(path)):
-            rows = tables.read(path, header if column is None else holding(column))
+            rows = reading.read(path, header if column is None else holding(column))
             if not rows.frame.width:
                 raise InputError("the file lists no ids")
         with placed(files.name_of(path), rows.name_row):
@@ -150,7 +157,7 @@ class Dataset(Rebuilds):
     def join(self, path: str, key: str | None, skip_unknown: bool) -> None:
         """Take columns from a second table, with one row for each of some nodes."""
         with placed(files.name_of(path)):
-            rows = tables.read(path, first_wide_row if key is None else holding(key))
+            rows = reading.read(path, first_wide_row if key is None else holding(key))
         with placed(files.name_of(path), rows.name_row):
             ids = self._id_column(rows.frame, key)
             found = self.search(ids)
@@ -158,7 +165,7 @@ class Dataset(Rebuilds):
                 advice = " (--values-id names the column of ids; --skip-unknown drops such rows)"
                 self.require_known(ids, found, advice)
             known = np.flatnonzero(found)
-            source_row = by_id(self.forest, Positions(found[known]), known, "the table")
+            source_row = by_id(self.forest, Found(found[known]), known, "the table")
         self._joined_rows = files.name_of(path), rows, to_series("", source_row)
         self._joined = {column.name: column for column in rows.frame.drop(ids.name)}
 
@@ -177,7 +184,7 @@ class Dataset(Rebuilds):
         column = self._joined[joined]
         with placed(source, rows.name_row):
             if column.dtype == pl.String:
-                column = numerals.parse(column, rows.decimal_comma)
+                column = number_text.parse(column, rows.decimal_comma)
             return cells(column.gather(order))
 
     def by_node(self, name: str) -> pl.Series:
@@ -188,8 +195,11 @@ class Dataset(Rebuilds):
             raise InputError(
                 f"{name!r} is a column of an edge list: give a table of nodes with --values"
             )
-        columns, name = self.tree._columns, find_column(name, self.tree.columns)
-        return to_series(name, columns.as_typed.get(name, columns.source(name)))
+        columns, name = model_of(self.tree).columns, find_column(name, self.tree.columns)
+        return to_series(
+            name,
+            columns[name].load() if columns[name].as_written is None else columns[name].as_written,
+        )
 
     def counts(self, name: str) -> Cells:
         values = self.values(name)

@@ -7,14 +7,18 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import polars as pl
 
+from treequery.api.base import model_of
 from treequery.errors import InputError, placed
-from treequery.formats import files, tables
-from treequery.formats.rows import first_wide_row, holding, unused_name
-from treequery.gate.answers import UNNAMED
-from treequery.gate.cells import Cells
-from treequery.gate.columns import find_column, matches, numbers_in
-from treequery.gate.forest import Positions
+from treequery.inputs.cells import Cells
+from treequery.io import files
+from treequery.io.tables import reading
+from treequery.io.tables.table import first_wide_row, holding, unused_name
 from treequery.kernels.gather import take
+from treequery.model.columns import find_column, matches, numbers_in
+from treequery.model.forest import Found
+from treequery.queries import structure
+from treequery.queries.batch import UNNAMED
+from treequery.queries.values import lengths_of
 from treequery.reports.dataset import Dataset
 from treequery.reports.questions import Batch, Questions
 from treequery.runtime import progress
@@ -94,7 +98,7 @@ class Pairs:
         def counts(name: str) -> Cells:
             return numbers_in(frame[find_column(name, frame.columns)], name)
 
-        u, *v = map(Positions, found)
+        u, *v = map(Found, found)
         columns = self.questions.answer(Batch(u, v[0] if v else None, counts))
         if taken := [column.name for column in columns if column.name in frame.columns]:
             raise InputError(f"the table of pairs has a column {taken[0]!r} already: rename it")
@@ -102,33 +106,33 @@ class Pairs:
 
 
 def of_pairs(pairs: Pairs, path: str, tally: Tally) -> Iterator[pl.DataFrame]:
-    nobody = Positions(np.empty(0, np.int32))  # so that errors about the tree do not blame the file
+    nobody = Found(np.empty(0, np.int32))  # so that errors about the tree do not blame the file
     pairs.questions.answer(Batch(nobody, nobody, lambda name: Cells(nobody.found)))
     with placed(files.name_of(path)):
-        for rows in tables.chunks(path, pairs.header):
+        for rows in reading.chunks(path, pairs.header):
             with placed(files.name_of(path), rows.name_row):
                 columns = pairs.answer(rows.frame)
             tally.add(column for column in columns if column.name in pairs.questions.typed)
             ends = rows.frame[pairs.ends(rows.frame.columns)]
-            yield rows.as_typed.with_columns(ends).hstack(columns)
+            yield rows.as_written.with_columns(ends).hstack(columns)
 
 
-def _chunks_of(data: Dataset, nodes: Positions) -> Iterator[tuple[Positions, pl.Series]]:
-    for start in range(0, max(len(nodes.found), 1), tables.ROWS_PER_CHUNK):
+def _chunks_of(data: Dataset, nodes: Found) -> Iterator[tuple[Found, pl.Series]]:
+    for start in range(0, max(len(nodes.found), 1), reading.ROWS_PER_CHUNK):
         progress.report("answering", start / max(len(nodes.found), 1))
-        found = nodes.found[start : start + tables.ROWS_PER_CHUNK]
-        yield Positions(found), data.ids.gather(take(data.forest.row, found))
+        found = nodes.found[start : start + reading.ROWS_PER_CHUNK]
+        yield Found(found), data.ids.gather(take(data.forest.row, found))
 
 
 def _beside(ids: pl.Series, columns: list[pl.Series]) -> pl.DataFrame:
     return pl.DataFrame([ids.alias(unused_name(ids.name, [c.name for c in columns])), *columns])
 
 
-def of_nodes(questions: Questions, nodes: Positions, tally: Tally) -> Iterator[pl.DataFrame]:
+def of_nodes(questions: Questions, nodes: Found, tally: Tally) -> Iterator[pl.DataFrame]:
     data = questions.data
     for part, ids in _chunks_of(data, nodes):
 
-        def counts(name: str, part: Positions = part) -> Cells:
+        def counts(name: str, part: Found = part) -> Cells:
             whole = questions.keep(("counts", name), lambda: data.counts(name))
             return Cells(*(None if a is None else a[data.forest.row[part.found]] for a in whole))  # type: ignore[arg-type]
 
@@ -138,7 +142,7 @@ def of_nodes(questions: Questions, nodes: Positions, tally: Tally) -> Iterator[p
 
 
 def nearest(
-    data: Dataset, sites: Positions, nodes: Positions, among: str, tally: Tally
+    data: Dataset, sites: Found, nodes: Found, among: str, tally: Tally
 ) -> Iterator[pl.DataFrame]:
     data.require_lengths("nearest")
     found = data.tree.nearest_site(sites, nodes, among, default=UNNAMED)
@@ -151,7 +155,7 @@ def summary(data: Dataset) -> pl.DataFrame:
     """What a tree holds and what it lacks, as two columns."""
     tree, forest = data.tree, data.forest
     facts: dict[str, object] = {"nodes": len(tree), "trees": forest.trees}
-    facts["leaves"] = len(tree._leaves)
+    facts["leaves"] = len(structure.leaves(model_of(tree).forest))
     if forest.rooted:
         shown = data.ids.gather(np.sort(forest.row[forest.roots])[:10]).cast(pl.String)
         facts["roots"] = " ".join(shown) + " ..." * (forest.trees > len(shown))
@@ -160,7 +164,7 @@ def summary(data: Dataset) -> pl.DataFrame:
         facts["roots"] = "none given (--root)"
     facts |= _of_lengths(data) if data.lengths_chosen else {"lengths": "none given (--length)"}
     for name in tree.columns:
-        cells = data.series(name, tree._columns.source(name))
+        cells = data.series(name, model_of(tree).columns[name].load())
         gaps = cells.null_count() + (int(cells.is_nan().sum()) if cells.dtype.is_float() else 0)
         kinds = {"integers": cells.dtype.is_integer(), "numbers": cells.dtype.is_numeric()}
         other = "text" if cells.dtype == pl.String else str(cells.dtype)
@@ -171,11 +175,11 @@ def summary(data: Dataset) -> pl.DataFrame:
 
 def _of_lengths(data: Dataset) -> dict[str, object]:
     tree = data.tree
-    lengths = tree._edge_lengths.data[data.forest.depth > 0]
+    lengths = lengths_of(model_of(tree)).data[data.forest.depth > 0]
     missing, negative = np.count_nonzero(lengths != lengths), np.count_nonzero(lengths < 0)
     total = f"{np.nansum(lengths):.12g}" if lengths.dtype.kind == "f" else lengths.sum(dtype=object)
     facts = {"total length": total, "missing lengths": missing, "negative lengths": negative}
-    if tree._lengths is None:
+    if model_of(tree).lengths is None:
         facts = {"lengths": "every edge counts as 1", "total length": total}
     if not (missing or negative) and np.abs(lengths).sum(dtype=float) < 2**60:
         length, start, end = tree.diameter()

@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 
 from treequery.errors import InputError
-from treequery.gate.answers import UNNAMED
-from treequery.gate.cells import Cells
-from treequery.gate.forest import Positions
+from treequery.inputs.cells import Cells
 from treequery.kernels.gather import take
+from treequery.model.forest import Found
 from treequery.queries import structure
 from treequery.queries.aggregates import AGGREGATES
-from treequery.queries.routes import Located, Span
+from treequery.queries.batch import UNNAMED
+from treequery.queries.results import Located, Span
 from treequery.reports.dataset import Dataset
 from treequery.runtime.lazy import Rebuilds, lazy, once
 
@@ -28,8 +28,8 @@ class Options(NamedTuple):
 
 
 class Batch(NamedTuple):
-    u: Positions
-    v: Positions | None
+    u: Found
+    v: Found | None
     counts: Callable[[str], Cells]  # a column of whole numbers that goes with these queries
 
     def count(self, argument: int | str) -> Any:
@@ -76,14 +76,14 @@ def _subtree(name: str, questions: "Questions", batch: Batch, column: str) -> An
 
 def _covering_radius(questions: "Questions", batch: Batch, _: str) -> Any:
     assert batch.v is not None
-    sites, options = Positions(np.stack([batch.u.found, batch.v.found], 1)), questions.options
+    sites, options = Found(np.stack([batch.u.found, batch.v.found], 1)), questions.options
     tree = questions.data.tree
     return tree.covering_radius(sites, options.targets, locate=options.locate, default=UNNAMED)
 
 
 def _root_distance(questions: "Questions", batch: Batch, _: str) -> Any:
     forest = questions.data.tree._rooted("root_distance")
-    return questions.data.tree.distance(batch.u, Positions(take(forest.root, batch.u.found)))
+    return questions.data.tree.distance(batch.u, Found(take(forest.root, batch.u.found)))
 
 
 def _column(questions: "Questions", batch: Batch, name: str) -> pl.Series:
@@ -105,7 +105,7 @@ def _lca_of(questions: "Questions", batch: Batch, name: str) -> Any:
         return first.to_numpy()[:, 0], last.to_numpy()[:, 0]
 
     rows = take(forest.row, batch.u.found)
-    first, last = (Positions(take(end, rows)) for end in questions.keep(name, ends_of_groups))
+    first, last = (Found(take(end, rows)) for end in questions.keep(name, ends_of_groups))
     return structure.lca(forest, first, last, UNNAMED)
 
 

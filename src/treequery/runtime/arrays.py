@@ -1,14 +1,14 @@
-"""The array type of all signatures, and allocation of indexes."""
+"""Allocate arrays for indexes, and bring others into the form that kernels take."""
 
 import itertools
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from treequery.runtime.threads import LONG_CHUNK, spread
+from treequery.runtime.types import Array
 
-Array: TypeAlias = NDArray[Any]
 Scratch: TypeAlias = tuple[Array, ...]
 
 CACHE_LINE = 64

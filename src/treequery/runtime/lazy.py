@@ -1,11 +1,13 @@
 """Indexes that are built once, on first use, whichever thread comes first."""
 
+import functools
 import os
 import threading
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
+Owner = TypeVar("Owner", bound="Rebuilds")
 
 _building: dict[tuple[int, object], threading.Lock] = {}
 if hasattr(os, "register_at_fork"):  # the threads that held these locks are not in the child
@@ -40,9 +42,25 @@ class lazy(Generic[T]):
 class Rebuilds:
     """Leaves its lazy attributes out of a pickle."""
 
+    @lazy
+    def kept(self) -> dict[object, Any]:
+        """What other modules have built from this object. See `kept`."""
+        return {}
+
     def __getstate__(self) -> dict[str, Any]:
         return {
             name: value
             for name, value in vars(self).copy().items()
             if not isinstance(getattr(type(self), name, None), lazy)
         }
+
+
+def kept(build: Callable[[Owner], T]) -> Callable[[Owner], T]:
+    """Make a function run once for each object: the object keeps the result."""
+
+    @functools.wraps(build)
+    def get(owner: Owner) -> T:
+        result: T = once(owner.kept, build, lambda: build(owner))
+        return result
+
+    return get

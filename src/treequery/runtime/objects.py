@@ -15,9 +15,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import NativeValue, box, models, register_model, unbox
 
-from treequery.runtime.arrays import Array, plain
+from treequery.runtime.arrays import plain
 from treequery.runtime.intrinsics import call, compiled_in, prefetch_bytes
 from treequery.runtime.jit import kernel
+from treequery.runtime.types import Array
 
 _HELD_BYTES = 2048
 

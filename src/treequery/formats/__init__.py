@@ -1,1 +1,0 @@
-"""Files and frames in, files out. Readers make columns, and `gate` checks the tree."""

@@ -1,1 +1,0 @@
-"""The one way in and out: users' objects become checked arrays of positions, and back."""

@@ -1,0 +1,218 @@
+"""Turn any array-like into a NumPy array and a mask of its gaps, without rounding or retyping."""
+
+import decimal
+import numbers
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treequery.errors import InputError, RangeError
+from treequery.runtime.types import Array
+
+EXACT_IN_FLOAT = 2**53
+INT64 = np.iinfo(np.int64)
+
+
+class Cells(NamedTuple):
+    data: Array
+    missing: Array | None = None  # besides NaN; `data` holds anything in those places
+
+    def item(self, index: int) -> Any:
+        """One cell of the flattened array, for a message."""
+        if self.missing is not None and self.missing.flat[index]:
+            return None
+        value = self.data.flat[index]
+        return value.item() if isinstance(value, np.generic) else value
+
+
+def library_of(value: object) -> str:
+    """Which of the frame libraries an object comes from, found without importing any."""
+    modules = {kind.__module__.partition(".")[0] for kind in type(value).__mro__}
+    return next(iter(modules & {"pandas", "polars", "pyarrow"}), "")
+
+
+def is_missing(value: object) -> bool:
+    if isinstance(value, float | np.floating | decimal.Decimal):
+        return bool(value != value)
+    return value is None or value is np.ma.masked or type(value).__name__ in ("NAType", "NaTType")
+
+
+def is_bool(value: object) -> bool:
+    return isinstance(value, bool | np.bool_)
+
+
+def _mask(mask: Array) -> Array | None:
+    return mask if mask.any() else None
+
+
+def _from_polars(series: Any) -> Cells:
+    # Only conversions are used here. Expressions need Polars' threads, which a fork does not keep.
+    data = series.to_numpy()
+    if not (series.null_count() and series.dtype.is_integer()):
+        return Cells(data)
+    missing = np.isnan(data)
+    data = np.where(missing, 0, data)
+    if np.abs(data).max() >= 2 ** (np.finfo(data.dtype).nmant + 1):
+        return Cells(np.array(series.to_list(), object))
+    return Cells(data.astype(np.int64), missing)
+
+
+def _from_pandas(series: Any) -> Cells:
+    if isinstance(series.dtype, np.dtype):
+        return Cells(series.to_numpy())
+    dtype = getattr(series.dtype, "numpy_dtype", np.dtype(object))
+    if dtype.kind not in "iufb":
+        return Cells(np.asarray(series.astype(object)))
+    return Cells(series.to_numpy(dtype, na_value=dtype.type(0)), _mask(np.asarray(series.isna())))
+
+
+def _from_python(value: Any) -> Cells:
+    if isinstance(value, Iterable) and not isinstance(value, Sequence):
+        value = value if hasattr(value, "__array__") else list(value)
+    if isinstance(value, list | tuple) and value and isinstance(value[0], str):
+        return Cells(np.fromiter(value, object, len(value)))
+    try:
+        data = np.asarray(value)
+    except ValueError:
+        raise InputError("expected an array, but its rows differ in length") from None
+    # NumPy would turn [1, "a"] into text, and round [2**60 + 1, 0.5].
+    if data.dtype.kind == "U" or (data.dtype.kind == "f" and (abs(data) >= EXACT_IN_FLOAT).any()):
+        data = np.array(value, object)
+    return Cells(data)
+
+
+def cells(value: Any) -> Cells:
+    if isinstance(value, Cells):
+        return value
+    if isinstance(value, np.ma.MaskedArray):
+        return Cells(np.asarray(value.data), _mask(np.ma.getmaskarray(value)))
+    if isinstance(value, np.ndarray):
+        return Cells(np.asarray(value))
+    library = library_of(value) if hasattr(value, "__len__") else ""
+    if library == "pyarrow":
+        import polars as pl
+
+        value, library = pl.from_arrow(value), "polars"
+    if library and not hasattr(value, "dtype"):  # a frame, as rows of a two-dimensional array
+        columns = value if library == "polars" else [column for _, column in value.items()]
+        parts = [np.ma.array(part.data, mask=gaps(part)) for part in map(cells, columns)]
+        alike = len({part.dtype for part in parts}) == 1
+        return cells(np.ma.stack([part if alike else part.astype(object) for part in parts], 1))
+    return {"polars": _from_polars, "pandas": _from_pandas}.get(library, _from_python)(value)
+
+
+def column(value: Any, what: str, count: int | None = None) -> Cells:
+    """`cells`, for an argument that must have one dimension."""
+    result = cells(value)
+    if result.data.ndim != 1:
+        raise InputError(f"{what} must have one dimension, not the shape {result.data.shape}")
+    if count is not None and len(result.data) != count:
+        raise InputError(f"expected {count:,} {what}, not {len(result.data):,}")
+    return result
+
+
+def _whole(value: Any) -> int | None:
+    if isinstance(value, float | np.floating):
+        exact = abs(float(value)) < 2.0 ** (np.finfo(type(value)).nmant + 1)
+        return int(value) if exact and value == int(value) else None
+    if isinstance(value, decimal.Decimal) and value.is_finite() and value == int(value):
+        value = int(value)
+    if isinstance(value, numbers.Integral) and not is_bool(value):
+        return int(value) if INT64.min <= int(value) <= INT64.max else None
+    return None
+
+
+def integers(source: Cells) -> Cells:
+    """The cells as integers. Any that is not surely one, or does not fit int64, is missing."""
+    data, kind = source.data, source.data.dtype.kind
+    if kind == "i" or (kind == "u" and data.itemsize < 8):
+        return source
+    if kind == "u":
+        bad = data > INT64.max
+    elif kind == "f":
+        limit = min(2 ** (np.finfo(data.dtype).nmant + 1), INT64.max)
+        bad = ~((abs(data) < limit) & (np.floor(data) == data))
+    else:
+        found = [_whole(value) if kind == "O" else None for value in data.flat]
+        data = np.array(found, object).reshape(data.shape)
+        bad = np.equal(data, None)  # type: ignore[call-overload]
+    bad = np.asarray(bad if source.missing is None else bad | source.missing)
+    return Cells(np.where(bad, 0, data).astype(np.int64), _mask(bad))
+
+
+def gaps(source: Cells) -> Array:
+    """Where cells are missing, in any of the ways that they can be."""
+    data = source.data
+    if data.dtype == object:
+        mask = np.fromiter(map(is_missing, data.flat), bool, data.size).reshape(data.shape)
+    else:
+        mask = np.isnan(data) if data.dtype.kind == "f" else np.zeros(data.shape, bool)
+    return mask if source.missing is None else mask | source.missing
+
+
+def first_true(mask: Array | None) -> int | None:
+    return int(np.argmax(mask)) if mask is not None and mask.any() else None
+
+
+def numeric(source: Cells, what: str) -> Cells:
+    """One-dimensional cells as int64 or float64. The result may share memory with them."""
+    data, kind = source.data, source.data.dtype.kind
+    if kind in "bi" or kind == "f":
+        return Cells(
+            data.astype(np.float64 if kind == "f" else np.int64, copy=False), source.missing
+        )
+    if kind not in "uO" and len(data):
+        raise InputError(f"{what} must be numbers, not {source.item(0)!r}", 0)
+    missing = gaps(source)
+    data = np.where(missing, 0, data) if len(data) else np.zeros(0, np.int64)
+    if kind == "O":
+        kinds = set(map(type, data))
+        known = numbers.Real | decimal.Decimal | np.bool_
+        if strange := {other for other in kinds if not issubclass(other, known)}:
+            at = next(at for at, value in enumerate(data) if type(value) in strange)
+            raise InputError(f"{what} must be numbers, not {data[at]!r}", at)
+        if not all(issubclass(other, numbers.Integral | np.bool_) for other in kinds):
+            whole = [value for value in data if isinstance(value, numbers.Integral)]
+            require_exact_in_float(np.array(whole, object), what)
+            return Cells(data.astype(np.float64), _mask(missing))
+    if (row := first_true((data > INT64.max) | (data < INT64.min))) is not None:
+        raise RangeError(f"{what} must fit int64, and {data[row]} does not", row)
+    return Cells(data.astype(np.int64), _mask(missing))
+
+
+def exact_in_float(whole: Array) -> bool:
+    return not whole.size or (whole.min() >= -EXACT_IN_FLOAT and whole.max() <= EXACT_IN_FLOAT)
+
+
+def require_exact_in_float(whole: Array, what: str) -> None:
+    if not exact_in_float(whole):
+        example = max(int(whole.min()), int(whole.max()), key=abs)
+        raise RangeError(
+            f"{what} would have to be floats here, which would round {example} (above 2^53)"
+        )
+
+
+def floats(source: Cells, what: str) -> Array:
+    """Numeric cells as float64, with NaN in the gaps."""
+    data, missing = source
+    if data.dtype.kind == "i":
+        require_exact_in_float(data if missing is None else data[~missing], what)
+    data = data.astype(np.float64, copy=False)
+    return data if missing is None else np.where(missing, np.nan, data)
+
+
+def step_counts(value: Any, what: str) -> Array:
+    """A count of edges, of any shape, as int64. One past int64 is as good as its largest value."""
+    source = cells(value)
+    data, bad = integers(source)
+    for index in () if bad is None else np.flatnonzero(bad).tolist():
+        item = source.item(index)
+        if not isinstance(item, int | float) or is_bool(item) or not 2**24 <= item < np.inf:
+            raise InputError(f"{what} must be a whole number, not {item!r}", int(index))
+        data.flat[index] = INT64.max if item > INT64.max else int(item)
+    if data.size and data.min() < 0:
+        raise InputError(
+            f"{what} must not be negative, but one is {data.min()}", int(data.argmin())
+        )
+    return data.astype(np.int64, copy=False)

@@ -1,0 +1,92 @@
+"""Read a column of ids as integers or as text."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from treequery.errors import InputError, RangeError
+from treequery.inputs.cells import Cells, column, first_true, gaps, integers, library_of
+from treequery.inputs.packed_text import Text
+from treequery.runtime.types import Array
+
+Keys: TypeAlias = Array | Text
+
+
+class IdColumn(NamedTuple):
+    """A column of ids, in which some may be missing."""
+
+    keys: Keys
+    missing: Array | None = None
+
+    def item(self, row: int) -> Any:
+        if self.missing is not None and self.missing[row]:
+            return None
+        return self.keys.item(row)
+
+    def complete(self, what: str) -> Keys:
+        if (row := first_true(self.missing)) is not None:
+            raise InputError(f"{what} is empty", row)
+        return self.keys
+
+    def as_text(self) -> Text:
+        if isinstance(self.keys, Text):
+            return self.keys
+        absent = np.zeros(len(self.keys), bool) if self.missing is None else self.missing
+        pairs = zip(self.keys.tolist(), absent.tolist(), strict=True)
+        return Text.pack(["" if gap else str(key) for key, gap in pairs])
+
+    def as_integers(self) -> Cells:
+        return (
+            self.keys.integers() if isinstance(self.keys, Text) else Cells(self.keys, self.missing)
+        )
+
+
+def from_text(text: Text) -> IdColumn:
+    empty = text.sizes() == 0
+    return IdColumn(text, empty if empty.any() else None)
+
+
+def is_polars_text(value: Any) -> bool:
+    return library_of(value) == "polars" and str(getattr(value, "dtype", "")) == "String"
+
+
+def id_column(value: Any, what: str, count: int | None = None, mixed: bool = False) -> IdColumn:
+    """Check a column of ids. With `mixed`, integers among text are read as text."""
+    if isinstance(value, IdColumn):
+        return value
+    if is_polars_text(value) and count in (None, len(value)):
+        return from_text(Text.pack(value))
+    source = column(value, what, count)
+    if source.data.dtype.kind in "OUT":
+        text, is_text = Text.from_objects(source.data)
+        if is_text.any():
+            rest = np.flatnonzero(~is_text | (False if source.missing is None else source.missing))
+            return from_text(_with_others(text, source, rest, what, mixed).require_no_nul())
+    return _integer_column(source, what, range(len(source.data)))
+
+
+def _with_others(text: Text, source: Cells, rows: Array, what: str, mixed: bool) -> Text:
+    """Check the rows of a text column that are gaps or numbers, and spell the numbers."""
+    missing = None if source.missing is None else source.missing[rows]
+    others = _integer_column(Cells(source.data[rows].astype(object), missing), what, rows).as_text()
+    if (at := first_true(others.sizes() > 0)) is None and missing is None:
+        return text
+    if at is not None and not mixed:
+        raise InputError(f"{what} mix text with the number {others.item(at)}", int(rows[at]))
+    items = source.data.astype(object)
+    items[rows] = others.to_objects()
+    return Text.from_objects(items)[0]
+
+
+def _integer_column(source: Cells, what: str, rows: Array | range) -> IdColumn:
+    keys, bad = integers(source)
+    if bad is not None and (at := first_true(bad & ~gaps(source))) is not None:
+        row, item = int(rows[at]), source.item(at)
+        if isinstance(item, float) and item.is_integer():
+            raise RangeError(
+                f"{what} hold the float {item:.0f}, which is too large to be exact"
+                " (above 2^53 for float64): give the ids as integers or text",
+                row,
+            )
+        raise InputError(f"{what} must be int64 integers or text, not {item!r}", row)
+    return IdColumn(keys.astype(np.int64, copy=False), bad)

@@ -1,0 +1,162 @@
+"""Many strings in one buffer, the form in which kernels hash and compare text ids."""
+
+import decimal
+import re
+from typing import Any, Self
+
+import numpy as np
+
+from treequery.errors import InputError, RangeError
+from treequery.inputs.cells import EXACT_IN_FLOAT, Cells, first_true, library_of
+from treequery.kernels import strings
+from treequery.runtime.objects import addresses
+from treequery.runtime.threads import spread
+from treequery.runtime.types import Array
+
+_SCIENTIFIC = re.compile(r"-?\d+([.,]\d+)?[eE][-+]?\d{1,3}")
+_SORT_KEY_BYTES = 7
+_LIKELY_BYTES = 24
+
+
+class Text:
+    """A column of strings, laid out as `kernels.strings` says. The empty string means missing."""
+
+    def __init__(self, data: Array, starts: Array) -> None:
+        self.data, self.starts = data, starts
+
+    @classmethod
+    def from_buffer(cls, terminated: Array) -> Self:
+        """From bytes in which a zero ends each string."""
+        starts = np.flatnonzero(np.concatenate([[True], terminated == 0]))
+        return cls(np.concatenate([terminated, np.zeros(strings.PADDING, np.uint8)]), starts)
+
+    @classmethod
+    def from_objects(cls, values: Any) -> tuple[Self, Array]:
+        """From a flat array, with a mask of its strs. Others become the empty string.
+
+        The result may hold NULs, so it is fit only to be looked up until `require_no_nul` passes.
+        """
+        objects = addresses(values)
+        starts, is_text = np.zeros(len(objects) + 1, np.int64), np.empty(len(objects), bool)
+        data = np.empty(_LIKELY_BYTES * len(objects) + strings.PADDING, np.uint8)
+        done = strings.pack(objects, data, starts, is_text)
+        while done < len(objects):
+            data.resize(2 * len(data), refcheck=False)
+            done += strings.pack(objects[done:], data, starts[done:], is_text[done:])
+        data.resize(starts[-1] + strings.PADDING, refcheck=False)
+        return cls(data, starts), is_text
+
+    @classmethod
+    def unchecked(cls, values: Any) -> Self:
+        """The text of `from_objects`, with a quicker way for a Polars string Series."""
+        if library_of(values):
+            joined = (values.fill_null("") if values.null_count() else values).str.join("\0").item()
+            content = (joined + "\0" * (len(values) > 0)).encode()
+            if len(text := cls.from_buffer(np.frombuffer(content, np.uint8))) == len(values):
+                return text
+        return cls.from_objects(values)[0]
+
+    @classmethod
+    def pack(cls, values: Any) -> Self:
+        """From a list of str, or a Polars string Series."""
+        return cls.unchecked(values).require_no_nul()
+
+    def require_no_nul(self) -> Self:
+        if len(self._bytes()) - np.count_nonzero(self._bytes()) > len(self):
+            nul = np.setdiff1d(np.flatnonzero(self._bytes() == 0), self.starts - 1)[0]
+            row = int(np.searchsorted(self.starts, nul, "right")) - 1
+            shown = self[row : row + 1].joined()[:-1]
+            raise InputError(f"an id cannot hold a NUL character, as {shown!r} does", row)
+        return self
+
+    @classmethod
+    def join(cls, parts: "list[Text]") -> Self:
+        return cls.from_buffer(np.concatenate([part._bytes() for part in parts]))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def _bytes(self) -> Array:
+        return self.data[self.starts[0] : self.starts[-1]]
+
+    def __getitem__(self, rows: slice) -> "Text":
+        return Text(self.data, self.starts[rows.start : rows.stop + 1])
+
+    def item(self, row: int) -> str:
+        return self[row : row + 1].to_list()[0]
+
+    def joined(self) -> str:
+        """All strings as one, each ended by NUL."""
+        return str(self._bytes().data, "utf-8")
+
+    def to_list(self) -> list[str]:
+        return self.joined().split("\0")[:-1]
+
+    def to_objects(self) -> Array:
+        return np.fromiter(self.to_list(), object, len(self))
+
+    def sizes(self) -> Array:
+        return np.diff(self.starts) - 1
+
+    def take(self, rows: Array) -> "Text":
+        rows = rows.astype(np.int64, copy=False)
+        starts = np.concatenate([[0], np.cumsum(self.starts[rows + 1] - self.starts[rows])])
+        data = np.zeros(starts[-1] + strings.PADDING, np.uint8)
+        spread(
+            lambda lo, hi: strings.copy_strings(
+                self.data, self.starts, rows[lo:hi], data, starts[lo : hi + 1]
+            ),
+            len(rows),
+        )
+        return Text(data, starts)
+
+    def argsort(self) -> Array:
+        """The order of distinct strings, a few bytes at a time. UTF-8 sorts as str does."""
+        order = np.arange(len(self))
+        tied, group = order.copy(), np.zeros(len(self), np.int64)
+        for offset in range(0, int(self.sizes().max(initial=0)), _SORT_KEY_BYTES):
+            if not len(tied):
+                break
+            keys = np.empty(len(tied), np.int64)
+            strings.sort_keys(self.data, self.starts, order[tied], offset, keys)
+            by_key = np.argsort(keys)
+            if group.any():  # keep the groups where they are
+                by_key = by_key[np.sort(group[by_key] << 32 | np.arange(len(tied))) & 0xFFFFFFFF]
+            order[tied], keys = order[tied][by_key], keys[by_key]
+            opens = np.concatenate([[True], (np.diff(keys) != 0) | (np.diff(group) != 0), [True]])
+            still = ~(opens[:-1] & opens[1:])
+            tied, group = tied[still], np.cumsum(opens[:-1])[still] - 1
+        return order
+
+    def _read(self) -> tuple[Array, Array]:
+        values, spelling = np.empty(len(self), np.int64), np.empty(len(self), np.uint8)
+        spread(
+            lambda lo, hi: strings.read_integers(
+                self.data, self.starts[lo : hi + 1], values[lo:hi], spelling[lo:hi]
+            ),
+            len(self),
+        )
+        return values, spelling
+
+    def printed_integers(self) -> Array | None:
+        """The strings as integers, if every one prints back as it is."""
+        values, spelling = self._read()
+        return values if (spelling == strings.AS_PRINTED).all() else None
+
+    def integers(self) -> Cells:
+        """The integers that the strings name, as `12`, `12.0` or `1.2e1`. Others are missing."""
+        values, spelling = self._read()
+        unread = (spelling == strings.NOT_AN_INTEGER) & (self.sizes() > 2)
+        for row in np.flatnonzero(unread).tolist():
+            if _SCIENTIFIC.fullmatch(item := self.item(row)):
+                number = decimal.Decimal(item.replace(",", "."))
+                if number == int(number):
+                    values[row] = max(-EXACT_IN_FLOAT, min(int(number), EXACT_IN_FLOAT))
+                    spelling[row] = strings.AS_FLOAT
+        huge = (values >= EXACT_IN_FLOAT) | (values <= -EXACT_IN_FLOAT)
+        if (at := first_true(huge & (spelling == strings.AS_FLOAT))) is not None:
+            raise RangeError(
+                f"the id {self.item(at)} is a float above 2^53, so it may be rounded", at
+            )
+        bad = spelling == strings.NOT_AN_INTEGER
+        return Cells(values, bad if bad.any() else None)

@@ -1,0 +1,1 @@
+"""Files and frames: readers make a `Model`, and writers take one."""

@@ -1,0 +1,46 @@
+"""What a user may say about a file or a frame that holds a tree."""
+
+from typing import Any, NamedTuple
+
+from treequery.errors import InputError
+
+
+class Roles(NamedTuple):
+    """Which column is what."""
+
+    node: Any = None
+    parent: Any = None
+    length: Any = None
+    source: Any = None
+    target: Any = None
+    root: Any = None  # ids, not a column
+    missing_parents: str | None = None  # "add" or "ignore"
+
+    @property
+    def names_ids(self) -> bool:
+        return any(name is not None for name in (self.node, self.parent, self.source, self.target))
+
+    def ends(self, columns: Any = ()) -> tuple[Any, Any]:
+        """The two columns of ids."""
+        pairs = (self.node, self.parent), (self.source, self.target)
+        if sorted(pair.count(None) for pair in pairs) != [0, 2]:
+            listed = f"; the columns are: {', '.join(map(repr, columns))}" if columns else ""
+            raise InputError(
+                "name the columns node and parent (--node, --parent) of a node table, or source"
+                f" and target (--source, --target) of an edge list{listed}"
+            )
+        if self.node is not None and self.root is not None:
+            raise InputError("root is for an edge list; a node table's roots have no parent")
+        return pairs[self.node is None]
+
+
+class ReadOptions(NamedTuple):
+    """How to get at a file's content. The fields are the keywords of `treequery.read`."""
+
+    format: str | None = None
+    tree: int | str | None = None
+    sheet: str | int | None = None
+    layer: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    drop_duplicates: bool = False

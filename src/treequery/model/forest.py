@@ -1,0 +1,179 @@
+"""A checked forest: its ids, its shape by position, and the indexes that depend on shape alone."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treequery.errors import InputError, UnknownNodeError
+from treequery.kernels import hubs, ladders, singles, walks
+from treequery.kernels.gather import take
+from treequery.kernels.rooting import Preorder
+from treequery.model.ids import Ids, IntegerIds
+from treequery.model.names import Names
+from treequery.runtime.arrays import scratch
+from treequery.runtime.lazy import Rebuilds, lazy
+from treequery.runtime.threads import LONG_CHUNK, spread
+from treequery.runtime.types import Array
+
+
+class Found(NamedTuple):
+    """Nodes that are already looked up. Any node argument takes these, which saves a lookup."""
+
+    found: Array
+
+
+class Forest(Rebuilds):
+    """`edges` is the edge list that it was built from, as pairs of vertices; None for a node table.
+
+    A forest that was given no roots has arbitrary ones, which must never show.
+    """
+
+    def __init__(
+        self, ids: Ids, order: Preorder, edges: Array | None = None, rooted: bool = True
+    ) -> None:
+        self.ids, self.edges, self.rooted = ids, edges, rooted
+        self.parent, self.depth, self.row, self.position = order
+        self.trees = int(np.count_nonzero(self.depth == 0))
+        self.scalar_types = ids.scalar_types
+        ids.renumber(self.position)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def rows(self) -> int:
+        """How many rows it was built from."""
+        return len(self if self.edges is None else self.edges)
+
+    def require_roots(self, what: str) -> None:
+        if not self.rooted:
+            raise InputError(
+                f"{what} depends on the root, and this tree was built from an edge list without"
+                " one: give root= (--root on the command line)"
+            )
+
+    def search(self, nodes: Any) -> Array:
+        """The positions of the nodes, 0 for unknown ones."""
+        return self.ids.search(nodes)[0]
+
+    def locate(self, nodes: Any) -> Array:
+        """The positions of the nodes, in their shape. An unknown one is an error."""
+        if isinstance(nodes, Found):
+            return nodes.found
+        found, item = self.ids.search(nodes)
+        if np.count_nonzero(found) < found.size:
+            index = int(found.argmin())
+            place = (index, f"item {index}") if found.ndim else ()
+            raise UnknownNodeError(self.ids.why_unknown(item(index)), *place)
+        return found
+
+    def locate_one(self, node: Any, what: str) -> int:
+        found = self.locate(node)
+        if found.ndim:
+            raise InputError(f"{what} answers one query: give a single id, not an array")
+        return int(found)
+
+    def id_at(self, position: int) -> Any:
+        return self.ids.item(int(self.row[position]))
+
+    def describe_edge(self, position: int) -> str:
+        node, above = self.id_at(position), self.id_at(self.parent[position])
+        if self.edges is None:
+            return f"the edge above {node!r}"
+        return f"the edge between {above!r} and {node!r}"
+
+    def parent_rows(self) -> Array:
+        """By row, the row of the parent; a root's own."""
+        above = np.where(self.depth > 0, self.row[self.parent], self.row)
+        return take(above, self.position[1:])
+
+    def end_rows(self) -> tuple[Array, Array]:
+        """The two columns of ids that it was built from, as rows. A root's parent is masked."""
+        if self.edges is None:
+            own, above = np.arange(len(self)), self.parent_rows()
+            return own, np.ma.array(above, mask=above == own)
+        return self.edges[:, 0] - 1, self.edges[:, 1] - 1
+
+    def apart(self, u: Array, v: Array) -> Array | None:
+        """Which pairs lie in different trees."""
+        return take(self.root, u) != take(self.root, v) if self.trees > 1 else None
+
+    def explain_apart(self, u: int, v: int, *_: object) -> str:
+        return f"{self.id_at(u)!r} and {self.id_at(v)!r} are in different trees"
+
+    @lazy
+    def names(self) -> Names:
+        return Names(self.ids, self.row)
+
+    @lazy
+    def edge_row(self) -> Array:
+        """By position, the row of the edge above; some valid row where there is no such edge."""
+        if self.edges is None:
+            return self.row
+        ends, rows = take(self.position, self.edges.reshape(-1)), np.zeros_like(self.row)
+        spread(lambda lo, hi: walks.number_edges(ends, lo, hi, rows), self.rows, LONG_CHUNK)
+        return rows
+
+    @lazy
+    def edge_names(self) -> Names:
+        if self.edges is None:
+            return self.names
+        return Names(IntegerIds.counting(0, max(self.rows, 1)), self.edge_row)
+
+    @lazy
+    def roots(self) -> Array:
+        return np.flatnonzero(self.depth == 0).astype(np.int32)
+
+    @lazy
+    def root(self) -> Array:
+        """By position, the root of its tree."""
+        starts = np.concatenate([[0], self.roots]).astype(np.int32)
+        return np.repeat(starts, np.diff(starts, append=len(self.parent)))
+
+    @lazy
+    def height(self) -> int:
+        return int(self.depth.max())
+
+    @lazy
+    def end(self) -> Array:
+        """By position, the first position after its subtree."""
+        end = np.arange(1, len(self.parent) + 1, dtype=np.int32)
+        walks.subtree_ends(self.parent, end)
+        return end
+
+    @lazy
+    def hubs(self) -> hubs.Hubs:
+        return hubs.find_hubs(self.parent, self.depth)
+
+    @lazy
+    def ladders(self) -> ladders.Ladders:
+        return ladders.build_ladders(self.hubs)
+
+    def single_query(
+        self, solve: Callable[..., Any], index: Any, names: Array | None = None
+    ) -> Callable[[Any, Any], Any]:
+        root = self.root if self.trees > 1 else self.row[:0]
+        return singles.single_query(self.ids.finder(), root, solve, index, names)
+
+    @lazy
+    def one_lca(self) -> Callable[[Any, Any], Any]:
+        self.require_roots("lca")
+        return self.single_query(hubs.one_lca, self.hubs, self.names.values)
+
+    @lazy
+    def one_hops(self) -> Callable[[Any, Any], int]:
+        return self.single_query(hubs.one_hops, self.hubs)
+
+    def lca(self, u: Array, v: Array, out: Array | None = None) -> Array:
+        """Found in, positions out; 0 for ends in different trees."""
+        out = np.empty(len(u), np.int32) if out is None else out
+        hubs.lca(self.hubs, u, v, out, scratch(3, len(u)))
+        return out
+
+    def climb(self, u: Array, steps: Array, stop_at_root: bool, out: Array | None = None) -> Array:
+        """Found in, positions out; 0 above the root, unless the climb stops there."""
+        out = np.empty(len(u), np.int32) if out is None else out
+        floor = 0 if stop_at_root else -1
+        ladders.ancestors(self.hubs, self.ladders, u, steps, floor, out, scratch(3, len(u)))
+        return out

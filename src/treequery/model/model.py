@@ -1,0 +1,42 @@
+"""`Model`: all that a tree is. Readers make one, writers take one, and queries index one."""
+
+import copy
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from treequery.inputs.cells import Cells, numeric
+from treequery.model.columns import Columns, find_column
+from treequery.model.forest import Forest
+from treequery.runtime.lazy import Rebuilds
+
+
+class Origin(NamedTuple):
+    """Where a tree came from, as far as writers and the command line need to know."""
+
+    format: str = "arrays"  # or "table", "newick", "swc", "dmp"
+    id_columns: tuple[str, ...] = ()  # node and parent, or source and target
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Rebuilds):
+    """Neither it nor any array in it ever changes, so models share their parts freely.
+
+    What is on nodes has a cell for each row of the ids. What is on edges has one for each of
+    `forest.rows`: the edge above that node in a node table, or that edge of an edge list.
+    """
+
+    forest: Forest
+    columns: Columns = field(default_factory=Columns)
+    lengths: Cells | None = None  # on edges, as int64 or float64; None counts every edge as 1
+    length_column: str | None = None  # the column that holds the lengths, if one does
+    origin: Origin = field(default_factory=Origin)
+
+    def with_length_column(self, name: object) -> "Model":
+        """The model whose lengths are one of its columns."""
+        found = find_column(name, self.columns.names)
+        lengths = numeric(self.columns.numbers(found), f"the cells of the column {found!r}")
+        return replace(self, lengths=copy.deepcopy(lengths), length_column=found)
+
+    def with_lengths(self, lengths: Cells | None) -> "Model":
+        """The model with other lengths, which it takes over."""
+        return replace(self, lengths=lengths, length_column=None)

@@ -1,0 +1,1 @@
+"""Pictures of trees and routes, drawn with Matplotlib."""

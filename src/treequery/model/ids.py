@@ -107,7 +107,7 @@ class IntegerIds(Ids):
     scalar_types = (int, np.int64, np.int32)
 
     def __init__(self, table: lookup.Direct | lookup.Hashed, keys: Array | None = None) -> None:
-        self._table, self._keys = table, keys
+        self.table, self._keys = table, keys
 
     @classmethod
     def counting(cls, first: int, count: int) -> "IntegerIds":
@@ -131,20 +131,20 @@ class IntegerIds(Ids):
         return ids
 
     def __len__(self) -> int:
-        return len(self._keys) if self._keys is not None else self._table.span  # type: ignore[union-attr]
+        return len(self._keys) if self._keys is not None else self.table.span  # type: ignore[union-attr]
 
     @lazy
     def values(self) -> Array:
         if self._keys is not None:
             return self._keys
-        return np.arange(len(self), dtype=np.int64) + self._table.first  # type: ignore[union-attr]
+        return np.arange(len(self), dtype=np.int64) + self.table.first  # type: ignore[union-attr]
 
     def find(self, keys: Array, out: Array | None = None) -> Array:
         found = np.empty(len(keys), np.int32) if out is None else out
-        direct = isinstance(self._table, lookup.Direct)
+        direct = isinstance(self.table, lookup.Direct)
         find: Any = lookup.find_direct if direct else lookup.find_hashed
         spread(
-            lambda lo, hi: find(self._table, strided(keys[lo:hi], np.int64), found[lo:hi]),
+            lambda lo, hi: find(self.table, strided(keys[lo:hi], np.int64), found[lo:hi]),
             len(keys),
             LONG_CHUNK if direct else CHUNK,
         )
@@ -159,17 +159,17 @@ class IntegerIds(Ids):
         return self._find_in_shape(keys, bad), source.item
 
     def finder(self) -> Finder:
-        direct = isinstance(self._table, lookup.Direct)
+        direct = isinstance(self.table, lookup.Direct)
         find = lookup.find_two_direct if direct else lookup.find_two_hashed
-        return Finder(find, self._table, numba.int64)
+        return Finder(find, self.table, numba.int64)
 
     def renumber(self, numbers: Array) -> None:
-        if isinstance(self._table, lookup.Hashed):
-            slots = self._table.slots
+        if isinstance(self.table, lookup.Hashed):
+            slots = self.table.slots
             spread(lambda lo, hi: lookup.renumber(slots[lo:hi], numbers), len(slots), LONG_CHUNK)
         else:
-            old = self._table.numbers
-            self._table = self._table._replace(numbers=take(numbers, old) if len(old) else numbers)
+            old = self.table.numbers
+            self.table = self.table._replace(numbers=take(numbers, old) if len(old) else numbers)
 
 
 class _TextIndex:
@@ -220,7 +220,7 @@ def require_short(text: Text) -> None:
 
 class TextIds(Ids):
     scalar_types = (str, np.str_)
-    _numbers = _VERTICES
+    numbers = _VERTICES
 
     def __init__(self, text: Text) -> None:
         """`text` must be distinct; `of` checks that."""
@@ -244,6 +244,10 @@ class TextIds(Ids):
     def _index(self) -> _TextIndex:
         return _TextIndex(self.text)
 
+    @property
+    def known(self) -> strings.Known:
+        return self._index.known
+
     def item(self, row: int) -> str:
         return self.text.item(row)
 
@@ -254,7 +258,7 @@ class TextIds(Ids):
         def find_chunk(lo: int, hi: int) -> None:
             part = keys[lo:hi]  # what is no str becomes the empty string, which no node has
             vertices = index.find(part if isinstance(part, Text) else Text.unchecked(part))
-            found[lo:hi] = take(self._numbers, vertices) if len(self._numbers) else vertices
+            found[lo:hi] = take(self.numbers, vertices) if len(self.numbers) else vertices
 
         spread(find_chunk, len(keys))
         return found
@@ -266,10 +270,10 @@ class TextIds(Ids):
         return self._find_in_shape(*source), source.item
 
     def finder(self) -> Finder:
-        return Finder(strings.find_two_strings, (self._index.known, self._numbers), BORROWED)
+        return Finder(strings.find_two_strings, (self.known, self.numbers), BORROWED)
 
     def renumber(self, numbers: Array) -> None:
-        self._numbers = numbers
+        self.numbers = numbers
 
 
 def index_of(keys: Keys) -> Ids:

@@ -6,6 +6,7 @@ the nearest float for any number that a program printed, and at worst its neighb
 
 import math
 from fractions import Fraction
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from treequery.runtime.jit import inline
 from treequery.runtime.types import Array
 
 POWER = np.dtype([("high", "f8"), ("low", "f8"), ("scale", "f8")])  # (high + low) * scale
+Powers: TypeAlias = Annotated[Array, POWER]
 
 _WIDEST_EXPONENT = 350  # past it, every number is 0 or infinite
 _FULL = 10**17

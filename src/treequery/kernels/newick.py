@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treequery.kernels.decimals import read_float
+from treequery.kernels.decimals import Powers, read_float
 from treequery.kernels.integers import is_space, write_digits
+from treequery.kernels.types import Positions
 from treequery.runtime.intrinsics import unsigned
 from treequery.runtime.jit import inline, kernel
-from treequery.runtime.types import Array
+from treequery.runtime.types import Array, Bytes, Float64s, Int32s, Int64s
 
 # How a parse ends.
 DONE, NO_TREE, UNEXPECTED, UNCLOSED, NO_END, BAD_LENGTH, LONG_LABEL = range(7)
@@ -29,14 +30,14 @@ _IN_LABEL = np.array([byte >= _SPACE and byte not in b"(),:;[]" for byte in rang
 class Parsed(NamedTuple):
     """By position."""
 
-    parent: Array
-    depth: Array
-    label: Array  # where it starts in the text, or -1
-    length: Array  # NaN where there is none
+    parent: Positions
+    depth: Int32s
+    label: Int64s  # where it starts in the text, or -1
+    length: Float64s  # NaN where there is none
 
 
 @kernel
-def most_nodes(data: Array) -> int:
+def most_nodes(data: Bytes) -> int:
     count = 1
     for i in range(len(data)):
         count += (data[i] == _OPEN) | (data[i] == _COMMA)
@@ -93,7 +94,7 @@ def _read_length(data: Array, start: int, powers: Array) -> tuple[float, int]:
 
 
 @kernel
-def parse(data: Array, at: int, powers: Array, longest: int, out: Parsed) -> tuple[int, int, int]:
+def parse(data: Bytes, at: int, powers: Powers, longest: int, out: Parsed) -> tuple[int, int, int]:
     """Read the tree that starts at `at`. Returns how it ended, at which byte, and its size."""
     parent, depth, label, length = out
     at = _skip(data, at)
@@ -133,7 +134,7 @@ def parse(data: Array, at: int, powers: Array, longest: int, out: Parsed) -> tup
 
 
 @kernel
-def write_labels(data: Array, label: Array, numbered: bool, out: Array) -> int:
+def write_labels(data: Bytes, label: Int64s, numbered: bool, out: Bytes) -> int:
     """Write each label without its quotes, and a zero. If `numbered`, `#row` stands for none."""
     size = 0
     for row in range(len(label)):

@@ -135,7 +135,7 @@ def _tree(data: Array, parsed: newick.Parsed) -> Model:
         return Model(
             Forest(ids, order), Columns({"label": Column(ids.labels)}), origin=Origin("newick")
         )
-    columns = Columns({"label": Column(ids.labels), "length": Column(lengths)})
+    columns = Columns({"label": Column(ids.labels), "length": Column(lengths, on_edges=True)})
     return Model(Forest(ids, order), columns, lengths, "length", Origin("newick"))
 
 

@@ -8,7 +8,7 @@ from treequery.io.options import ReadOptions, Roles
 
 
 def read(
-    path: files.FilePath,
+    path: files.Source,
     node: Any = None,
     parent: Any = None,
     length: Any = None,
@@ -16,6 +16,7 @@ def read(
     source: Any = None,
     target: Any = None,
     root: Any = None,
+    paths: Any = None,
     missing_parents: str | None = None,
     format: str | None = None,
     tree: int | str | None = None,
@@ -30,6 +31,6 @@ def read(
     The suffix picks the format unless `format` is given. A table needs the columns named, as
     `Tree.from_table` does. `tree` picks one of several Newick trees, counting from 0.
     """
-    roles = Roles(node, parent, length, source, target, root, missing_parents)
+    roles = Roles(node, parent, length, source, target, root, missing_parents, paths)
     options = ReadOptions(format, tree, sheet, layer, encoding, decimal, drop_duplicates)
     return Tree(registry.read(path, roles, options))

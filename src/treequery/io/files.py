@@ -17,22 +17,48 @@ from treequery.limits import require_modest_inflation, require_room_for_text
 from treequery.runtime import progress
 
 FilePath: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = FilePath | IO[bytes] | IO[str]
 
 STANDARD_INPUT = "-"
 BLOCK = 1 << 22  # characters
+
+_OPENING = 4096  # characters
+_BYTE_ORDER_MARK = "\ufeff"
+_GZIP_OPENING = b"\x1f\x8b"
+
+
+class _Copy(os.PathLike[str]):
+    """A temporary file that stands in for a stream, and goes by the stream's name."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        self._path, self.name = path, name
+
+    def __fspath__(self) -> str:
+        return os.fspath(self._path)
+
+
+def name_of(source: Source) -> str:
+    if source == STANDARD_INPUT:
+        return "standard input"
+    if isinstance(source, str | os.PathLike) and not isinstance(source, _Copy):
+        return os.fspath(source)
+    name = getattr(source, "name", None)
+    return name if isinstance(name, str) and name else "the open file"
 
 
 def is_gzip(path: FilePath) -> bool:
     return Path(path).suffix.lower() == ".gz"
 
 
-def suffix(path: FilePath) -> str:
+def suffix(source: Source) -> str:
     """In lower case, without the dot, and before any `.gz`."""
-    return Path(Path(path).stem if is_gzip(path) else path).suffix[1:].lower()
+    name = Path(name_of(source))
+    return Path(name.stem if is_gzip(name) else name).suffix[1:].lower()
 
 
-def name_of(path: FilePath) -> str:
-    return "standard input" if path == STANDARD_INPUT else os.fspath(path)
+def is_folder(source: Source) -> bool:
+    is_path = isinstance(source, str | os.PathLike) and source != STANDARD_INPUT
+    return is_path and Path(name_of(source)).is_dir()
 
 
 def exists(path: str) -> bool:
@@ -52,6 +78,44 @@ def open_bytes(path: FilePath) -> contextlib.AbstractContextManager[IO[bytes]]:
         return Path(path).open("rb")
     except FileNotFoundError:
         raise MissingFileError("there is no such file") from None
+    except IsADirectoryError:
+        raise InputError("it is a folder: name a file in it") from None
+
+
+@contextlib.contextmanager
+def on_disk(source: Source, encoding: str | None = None) -> Iterator[FilePath]:
+    """A path that can be read any number of times. A stream or a pipe is copied, in one pass."""
+    with contextlib.ExitStack() as stack:
+        stream: IO[Any]
+        if isinstance(source, str | os.PathLike):
+            if source != STANDARD_INPUT and (Path(source).is_file() or Path(source).is_dir()):
+                yield source
+                return
+            stream = stack.enter_context(open_bytes(source))
+        elif hasattr(source, "read"):
+            stream = source
+        else:
+            raise InputError(f"expected a path or an open file, not {type(source).__name__}")
+        import tempfile
+
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="treequery-"))
+        yield _Copy(_copy_into(Path(folder), stream, encoding), name_of(source))
+
+
+def _copy_into(folder: Path, stream: IO[Any], encoding: str | None) -> Path:
+    try:
+        block = stream.read(BLOCK)
+        if isinstance(block, str) and encoding is not None:
+            raise InputError("encoding does not apply to a file that is open as text")
+        # An open file's name does not say whether its reader has unpacked it.
+        path = folder / ("copy.gz" if block[:2] == _GZIP_OPENING else "copy")
+        with path.open("wb") as copy:
+            while block:
+                copy.write(block.encode() if isinstance(block, str) else block)
+                block = stream.read(BLOCK)
+    except ValueError as error:  # it is closed, or is not in the encoding that it was opened with
+        raise InputError(str(error)) from None
+    return path
 
 
 def _size(file: IO[bytes]) -> int:
@@ -59,34 +123,59 @@ def _size(file: IO[bytes]) -> int:
     return os.fstat(file.fileno()).st_size if file.seekable() else 0
 
 
-def blocks(path: FilePath, kept: bool = True) -> Iterator[str]:
-    """The text of a UTF-8 file, with any line end as `\\n`. `kept`: all of it must fit memory."""
-    with open_bytes(path) as raw:
+@contextlib.contextmanager
+def _decoded(
+    raw: IO[bytes], packed: bool, encoding: str | None, errors: str
+) -> Iterator[io.TextIOWrapper]:
+    try:
+        reader = io.TextIOWrapper(
+            gzip.GzipFile(fileobj=raw) if packed else raw, encoding or "utf-8", errors
+        )
+    except (LookupError, TypeError):
+        raise InputError(f"Python knows no text encoding {encoding!r}") from None
+    try:
+        yield reader
+    except UnicodeError as error:
+        near = ""
+        if isinstance(error, UnicodeDecodeError):
+            near = f" (at {error.object[max(error.start - 20, 0) : error.end + 10]!r})"
+        raise InputError(
+            f"the encoding is not {encoding or 'UTF-8'}{near}: name the right one with encoding="
+            " (--encoding), such as cp1252 or utf-16, or save the file as UTF-8"
+        ) from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"the gzip file is damaged: {error}") from None
+    finally:
+        reader.detach()
+
+
+def opening(path: FilePath, encoding: str | None) -> str:
+    """The first characters of a file of any kind, from the first that is not blank."""
+    with open_bytes(path) as raw, _decoded(raw, is_gzip(path), encoding, "replace") as reader:
+        return reader.read(_OPENING).removeprefix(_BYTE_ORDER_MARK).lstrip()
+
+
+def blocks(
+    path: FilePath, kept: bool = True, encoding: str | None = None, errors: str = "strict"
+) -> Iterator[str]:
+    """The text of a file, with any line end as `\\n`. `kept`: all of it must fit memory."""
+    with open_bytes(path) as raw, _decoded(raw, is_gzip(path), encoding, errors) as reader:
         size, total = _size(raw), 0
-        source: Any = gzip.GzipFile(fileobj=raw) if is_gzip(path) else raw
-        reader = io.TextIOWrapper(source, encoding="utf-8-sig")
-        try:
-            while text := reader.read(BLOCK):
-                total += len(text)
-                if kept:
-                    require_modest_inflation(raw.tell() if size else total, total)
-                    require_room_for_text(max(total, size))
-                if size:
-                    progress.report(f"reading {Path(name_of(path)).name}", raw.tell() / size)
-                yield text
-        except UnicodeDecodeError as error:
-            near = error.object[max(error.start - 20, 0) : error.end + 10]
-            raise InputError(f"the encoding is not UTF-8 (at {near!r}): save it as UTF-8") from None
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise InputError(f"the gzip file is damaged: {error}") from None
-        finally:
-            reader.detach()
+        while text := reader.read(BLOCK):
+            text = text if total else text.removeprefix(_BYTE_ORDER_MARK)
+            total += len(text)
+            if kept:
+                require_modest_inflation(raw.tell() if size else total, total)
+                require_room_for_text(max(total, size))
+            if size:
+                progress.report(f"reading {Path(name_of(path)).name}", raw.tell() / size)
+            yield text
 
 
-def whole_text(path: FilePath) -> bytearray:
+def whole_text(path: FilePath, encoding: str | None = None) -> bytearray:
     """All of a text file, as UTF-8."""
     content = bytearray()
-    for text in blocks(path):
+    for text in blocks(path, encoding=encoding):
         content += text.encode()
     return content
 

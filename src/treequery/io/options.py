@@ -15,10 +15,12 @@ class Roles(NamedTuple):
     target: Any = None
     root: Any = None  # ids, not a column
     missing_parents: str | None = None  # "add" or "ignore"
+    paths: Any = None  # a column of paths, in place of two columns of ids
 
     @property
     def names_ids(self) -> bool:
-        return any(name is not None for name in (self.node, self.parent, self.source, self.target))
+        names = self.node, self.parent, self.source, self.target, self.paths
+        return any(name is not None for name in names)
 
     def ends(self, columns: Any = ()) -> tuple[Any, Any]:
         """The two columns of ids."""
@@ -44,3 +46,25 @@ class ReadOptions(NamedTuple):
     encoding: str | None = None
     decimal: str | None = None
     drop_duplicates: bool = False
+
+    def only(self, names: tuple[str, ...]) -> "ReadOptions":
+        """With the format and these options, and no others."""
+        return ReadOptions(self.format, **{name: getattr(self, name) for name in names})
+
+    def require_only(self, names: tuple[str, ...], suffix: str) -> None:
+        """Refuse an option that a file of this format would ignore, or that means nothing."""
+        for name, given, kept in zip(self._fields, self, self.only(names), strict=True):
+            if given != kept:
+                option = f"{name} (--{name.replace('_', '-')})"
+                raise InputError(f"{option} does not apply to a .{suffix} file: leave it out")
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f'decimal must be "." or ",", not {self.decimal!r}')
+
+
+NO_OPTIONS = ReadOptions()
+
+# The options that apply to each kind of table.
+PARQUET = ("decimal", "drop_duplicates")
+TEXT_TABLE = (*PARQUET, "encoding")
+WORKBOOK = (*PARQUET, "sheet")
+DATABASE = (*PARQUET, "layer")

@@ -1,61 +1,124 @@
 """The formats of tree files. To add one, write its file in `formats/` and list it here.
 
-A format's module has `read(path, roles, options) -> Model`, and perhaps `write(model, path)`.
-It is imported when a file needs it.
+A format's module has `read(path, roles, options) -> Model`. It may have `write(model, path)`, and
+if its files are rows, `listing(path, roles, options)`. It is imported when a file needs it.
 """
 
+import contextlib
 import importlib
+from collections.abc import Iterator
+from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from treequery.errors import InputError, placed
 from treequery.io import files
-from treequery.io.options import ReadOptions, Roles
+from treequery.io.options import DATABASE, PARQUET, TEXT_TABLE, WORKBOOK, ReadOptions, Roles
 from treequery.model.model import Model
+
+if TYPE_CHECKING:
+    from treequery.io.formats.table import Listing
 
 
 class Format(NamedTuple):
     module: str
     suffixes: tuple[str, ...]
+    options: tuple[str, ...]  # the fields of `ReadOptions` that apply
     has_own_ids: bool = False  # so the user names no columns for them
+    is_written: bool = True
+    openings: tuple[str, ...] = ()  # how its files start, in upper case, if that tells them apart
 
     def load(self) -> ModuleType:
         return importlib.import_module(f"treequery.io.formats.{self.module}")
 
 
+_NEWICK = ("nwk", "newick", "tre", "tree", "treefile", "nhx", "nex", "nexus", "trees")
+_FIXED = ("encoding", "drop_duplicates")
+
 FORMATS = (
-    Format("table", ("csv", "tsv", "txt", "xlsx")),
-    Format("saved", ("parquet",)),
-    Format("newick", ("nwk", "newick", "tre", "tree", "treefile"), has_own_ids=True),
-    Format("swc", ("swc",), has_own_ids=True),
-    Format("taxdump", ("dmp",), has_own_ids=True),
+    Format("table", ("csv", "tsv", "txt"), TEXT_TABLE),
+    Format("table", ("xlsx",), WORKBOOK),
+    Format("table", ("gpkg", "sqlite", "db"), DATABASE, is_written=False),
+    Format("saved", ("parquet",), PARQUET, openings=("PAR1",)),
+    Format("newick", _NEWICK, ("tree", "encoding"), has_own_ids=True, openings=("(", "#NEXUS")),
+    Format("swc", ("swc",), (*_FIXED, "decimal"), has_own_ids=True),
+    Format("taxdump", ("dmp", "taxdump"), _FIXED, has_own_ids=True, is_written=False),
 )
 
 _BY_SUFFIX = {suffix: format for format in FORMATS for suffix in format.suffixes}
+_ADVICE = f"set format (--format) to one of {', '.join(_BY_SUFFIX)}"
 
 
-def _suffix_of(path: files.FilePath, chosen: str | None) -> str:
-    name = files.suffix(path) if chosen is None else str(chosen).lower().lstrip(".")
-    if name not in _BY_SUFFIX:
-        problem = "the suffix names no format" if chosen is None else f"{chosen!r} is no format"
-        raise InputError(f"{problem}: set format (--format) to one of {', '.join(_BY_SUFFIX)}")
-    return name
+def _stated_suffix(source: files.Source, options: ReadOptions) -> str | None:
+    """The suffix of the format that the user, the name or a folder's files say, if any does."""
+    if options.format is not None:
+        suffix = str(options.format).lower().lstrip(".")
+        if suffix not in _BY_SUFFIX:
+            raise InputError(f"{options.format!r} is no format: {_ADVICE}")
+        return suffix
+    if files.is_folder(source):
+        return "dmp" if any(Path(files.name_of(source)).glob("nodes.dmp*")) else "parquet"
+    suffix = files.suffix(source)
+    return suffix if suffix in _BY_SUFFIX else None
 
 
-def read(path: files.FilePath, roles: Roles, options: ReadOptions) -> Model:
+def _suffix_by_opening(path: files.FilePath, encoding: str | None) -> str:
+    opening = files.opening(path, encoding).upper()
+    for format in FORMATS:
+        if opening.startswith(format.openings):
+            return format.suffixes[0]
+    raise InputError(f"the suffix names no format: {_ADVICE}")
+
+
+@contextlib.contextmanager
+def _opened(
+    source: files.Source, roles: Roles, options: ReadOptions
+) -> Iterator[tuple[Format, files.FilePath, ReadOptions]]:
+    """The format, a path that can be read more than once, and options that suit the format."""
+    with placed(files.name_of(source)):
+        suffix = _stated_suffix(source, options)
+        with files.on_disk(source, options.encoding) as path:
+            suffix = suffix or _suffix_by_opening(path, options.encoding)
+            format = _BY_SUFFIX[suffix]
+            options.require_only(format.options, suffix)
+            if format.has_own_ids and (roles.names_ids or roles.root is not None):
+                raise InputError(f"a {format.module} file has its own ids and roots: name none")
+            if roles.missing_parents is not None and not hasattr(format.load(), "listing"):
+                raise InputError(f"missing_parents does not apply to a {format.module} file")
+            yield format, path, options._replace(format=suffix)
+
+
+def read(source: files.Source, roles: Roles, options: ReadOptions) -> Model:
     """The tree in a file. Errors name the file."""
-    with placed(files.name_of(path)):
-        suffix = _suffix_of(path, options.format)
-        format = _BY_SUFFIX[suffix]
-        if options.tree is not None and format.module != "newick":
-            raise InputError("tree picks one tree of a Newick file, and this is not one")
-        if format.has_own_ids and (roles.names_ids or roles.root is not None):
-            raise InputError(f"a {format.module} file has its own ids and roots: name none")
-        model: Model = format.load().read(path, roles, options._replace(format=suffix))
+    with _opened(source, roles, options) as (format, path, options):
+        model: Model = format.load().read(path, roles, options)
         if format.has_own_ids and roles.length is not None:
             return model.with_length_column(str(roles.length))
         return model
 
 
+def listing(source: files.Source, roles: Roles, options: ReadOptions) -> "Listing | None":
+    """The rows of a file that need not be a tree. None if its format has no rows, as Newick."""
+    with _opened(source, roles, options) as (format, path, options):
+        module = format.load()
+        if hasattr(module, "listing"):
+            rows: Listing = module.listing(path, roles, options)
+            return rows
+        module.read(path, roles, options)  # it is a tree, or else an error
+        return None
+
+
+def applicable(source: files.Source, options: ReadOptions) -> ReadOptions:
+    """Those of the options that may apply to this file, for options that serve several files."""
+    suffix = _stated_suffix(source, options) or "txt"
+    return options.only(_BY_SUFFIX[suffix].options)
+
+
 def write(model: Model, path: files.FilePath) -> None:
-    _BY_SUFFIX["parquet"].load().write(model, path)
+    """In the format that the suffix names, or as Parquet if it names none."""
+    suffix = files.suffix(path)
+    format = _BY_SUFFIX.get(suffix, _BY_SUFFIX["parquet"])
+    if not format.is_written:
+        written = ", ".join(f".{other.suffixes[0]}" for other in FORMATS if other.is_written)
+        raise InputError(f"cannot write {path}: .{suffix} is only read. End it in one of {written}")
+    format.load().write(model, path)

@@ -98,7 +98,7 @@ def _nodes(ids: pl.Series, parents: pl.Series) -> Forest:
 def open_saved(path: files.FilePath, notes: Notes, roles: Roles) -> Model:
     """`roles` may choose other lengths, and other roots for an edge list."""
     needed = [*notes.ids, *filter(None, [notes.length])]
-    rows = reading.read(path, holding(*needed), "parquet")
+    rows = reading.read(path, holding(*needed), ReadOptions("parquet"))
     columns = {series.name: series for series in rows.frame}
     if absent := [name for name in needed if name not in columns]:
         raise InputError(f"the column {absent[0]!r} has been renamed")

@@ -1,7 +1,7 @@
 """A tree in a table: a node table or an edge list, whose columns the user names."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from treequery.errors import InputError, placed
 from treequery.inputs import number_text
@@ -66,36 +66,71 @@ def _refuse_footer(forest: Forest, ids: Text) -> None:
         )
 
 
-def from_rows(rows: Table, roles: Roles, format: str = "table") -> Model:
-    columns = {series.name: series for series in rows.frame}
-    ends = id_columns(roles, columns)
+class Listing(NamedTuple):
+    """The rows of a node table or an edge list, before anything says that they make a tree."""
+
+    rows: Table
+    roles: Roles
+    names: tuple[str, str]  # of the two columns of ids
+    first: IdColumn
+    second: IdColumn
+
+
+def listed(rows: Table, roles: Roles) -> Listing:
+    names = id_columns(roles, dict.fromkeys(rows.frame.columns))
     if not len(rows.frame):
         raise InputError("the table has a header but no rows")
-    first = id_column(columns.pop(ends[0]), f"the cells of {ends[0]!r}")
-    second = id_column(columns.pop(ends[1]), f"the cells of {ends[1]!r}")
+    first, second = (id_column(rows.frame[name], f"the cells of {name!r}") for name in names)
     if not rows.has_types and roles.node is not None:
         first = _printed(first) or first
     elif not rows.has_types:
         first, second = _ends_in_one_kind(first, second)
-    forest = forest_of(roles, first, second, roots_like(roles.root, isinstance(first.keys, Text)))
-    on_edges = forest.edges is not None
+    return Listing(rows, roles, names, first, second)
+
+
+def columns_of(rows: Table, names: list[str], on_edges: bool) -> dict[str, Column]:
+    """These columns as a tree keeps them: numbers where that loses nothing."""
     if rows.has_types:
-        kept = {name: Column(cells, on_edges) for name, cells in columns.items()}
-    else:
-        if roles.node is not None and isinstance(first.keys, Text):
-            _refuse_footer(forest, first.keys)
-        kept = {
-            name: Column(number_text.as_numbers_or_text(cells, rows.decimal_comma), on_edges, cells)
-            for name, cells in columns.items()
-        }
-    return assemble(forest, Columns(kept), Origin(format, ends), roles.length)
+        return {name: Column(rows.frame[name], on_edges) for name in names}
+    return {
+        cells.name: Column(
+            number_text.as_numbers_or_text(cells, rows.decimal_comma), on_edges, cells
+        )
+        for cells in map(rows.frame.get_column, names)
+    }
 
 
-def read(path: files.FilePath, roles: Roles, options: ReadOptions) -> Model:
+def from_listing(listing: Listing, format: str = "table") -> Model:
+    rows, roles, names, first, second = listing
+    forest = forest_of(roles, first, second, roots_like(roles.root, isinstance(first.keys, Text)))
+    if not rows.has_types and roles.node is not None and isinstance(first.keys, Text):
+        _refuse_footer(forest, first.keys)
+    others = [name for name in rows.frame.columns if name not in names]
+    kept = columns_of(rows, others, forest.edges is not None)
+    return assemble(forest, Columns(kept), Origin(format, names), roles.length)
+
+
+def from_rows(rows: Table, roles: Roles, format: str = "table") -> Model:
+    return from_listing(listed(rows, roles), format)
+
+
+def listing(path: files.FilePath, roles: Roles, options: ReadOptions) -> Listing:
     def header(rows: list[list[str]]) -> int | None:
         ends = roles.ends([cell for cell in max(rows, key=len, default=[]) if cell])
         return holding(*ends, *[roles.length] * (roles.length is not None))(rows)
 
-    rows = reading.read(path, header, options.format)
+    rows = reading.read(path, header, options)
     with placed(files.name_of(path), rows.name_row):
-        return from_rows(rows, roles)
+        return listed(rows, roles)
+
+
+def read(path: files.FilePath, roles: Roles, options: ReadOptions) -> Model:
+    found = listing(path, roles, options)
+    with placed(files.name_of(path), found.rows.name_row):
+        return from_listing(found)
+
+
+def write(model: Model, path: files.FilePath) -> None:
+    from treequery.io import exporting
+
+    exporting.write_table(model, path)

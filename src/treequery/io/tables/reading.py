@@ -10,6 +10,7 @@ import polars as pl
 
 from treequery.errors import InputError
 from treequery.io import files
+from treequery.io.options import NO_OPTIONS, PARQUET, TEXT_TABLE, WORKBOOK, ReadOptions
 from treequery.io.tables import delimited, sheets
 from treequery.io.tables.delimited import Layout
 from treequery.io.tables.table import Header, Table
@@ -55,10 +56,14 @@ def _parquet(path: files.FilePath, header: Header, kept: bool) -> Iterator[Table
 
 
 def chunks(
-    path: files.FilePath, header: Header | Layout, format: str | None = None, kept: bool = False
+    path: files.FilePath,
+    header: Header | Layout,
+    options: ReadOptions = NO_OPTIONS,
+    kept: bool = False,
 ) -> Iterator[Table]:
     """At least one chunk. Unless they are to be `kept`, memory does not grow with the file."""
-    format = format or files.suffix(path)
+    format = options.format or files.suffix(path)
+    options.require_only({"parquet": PARQUET, "xlsx": WORKBOOK}.get(format, TEXT_TABLE), format)
     if isinstance(header, Layout) or format not in ("parquet", "xlsx"):
         separators = _SEPARATORS + delimited.SPACES * (format not in ("csv", "tsv"))
         return delimited.chunks(path, header, separators, kept)
@@ -69,8 +74,8 @@ def chunks(
     )
 
 
-def read(path: files.FilePath, header: Header | Layout, format: str | None = None) -> Table:
-    parts = list(chunks(path, header, format, kept=True))
+def read(path: files.FilePath, header: Header | Layout, options: ReadOptions = NO_OPTIONS) -> Table:
+    parts = list(chunks(path, header, options, kept=True))
     starts = [0, *itertools.accumulate(len(part.frame) for part in parts[:-1])]
 
     def name_row(row: int) -> str:

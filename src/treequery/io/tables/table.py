@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import polars as pl
 
 from treequery.errors import InputError
+from treequery.inputs import number_text
 from treequery.model.columns import find_column, matches
 
 HEADER_WITHIN = 200  # rows
@@ -23,6 +24,10 @@ class Table(NamedTuple):
     name_row: Callable[[int], str]  # where a row of the frame stands in the file
     has_types: bool = False  # whether text is text, or may yet be numbers
     decimal_comma: bool = False
+
+    def numbers(self, cells: pl.Series) -> pl.Series:
+        """A column for use as numbers. Text is read with the file's marks, or is an error."""
+        return number_text.parse(cells, self.decimal_comma) if cells.dtype == pl.String else cells
 
 
 def holding(*names: Any) -> Header:

@@ -2,7 +2,7 @@
 
 import decimal
 import numbers
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,6 +80,11 @@ def _from_python(value: Any) -> Cells:
     if data.dtype.kind == "U" or (data.dtype.kind == "f" and (abs(data) >= EXACT_IN_FLOAT).any()):
         data = np.array(value, object)
     return Cells(data)
+
+
+def in_any_order(members: Any) -> Any:
+    """Let a set pass `cells`, for an argument whose order does not matter."""
+    return list(members) if isinstance(members, set | frozenset | Mapping) else members
 
 
 def cells(value: Any) -> Cells:

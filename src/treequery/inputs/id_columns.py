@@ -5,7 +5,16 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from treequery.errors import InputError, RangeError
-from treequery.inputs.cells import Cells, column, first_true, gaps, integers, library_of
+from treequery.inputs.cells import (
+    Cells,
+    cells,
+    column,
+    first_true,
+    gaps,
+    in_any_order,
+    integers,
+    library_of,
+)
 from treequery.inputs.packed_text import Text
 from treequery.runtime.types import Array
 
@@ -63,6 +72,47 @@ def id_column(value: Any, what: str, count: int | None = None, mixed: bool = Fal
             rest = np.flatnonzero(~is_text | (False if source.missing is None else source.missing))
             return from_text(_with_others(text, source, rest, what, mixed).require_no_nul())
     return _integer_column(source, what, range(len(source.data)))
+
+
+def in_kind(given: Any, text: bool) -> IdColumn:
+    """A file's cells, or what a user typed, as text ids or as integer ids.
+
+    Neither has a choice of type, so 12, 12.0 and "12" are one id. A cell that can be no id of that
+    kind is missing. `given` is a Polars Series of any dtype, `Text`, or one or several Python ids.
+    """
+    if library_of(given) == "polars":
+        ids = _from_any_series(given, text)
+    elif isinstance(given, Text):
+        ids = from_text(given)
+    else:
+        ids = one_or_more(given, "the ids", mixed=True)
+    return from_text(ids.as_text()) if text else IdColumn(*ids.as_integers())
+
+
+def _from_any_series(series: Any, text: bool) -> IdColumn:
+    import polars as pl
+
+    if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary):
+        raise InputError(f"ids are integers or text, and {series.name!r} holds {series.dtype}")
+    if not series.dtype.is_numeric() or (text and series.dtype.is_integer()):
+        return from_text(Text.pack(series.cast(pl.String)))
+    whole = integers(cells(series))
+    if not text:
+        return IdColumn(whole.data.astype(np.int64, copy=False), whole.missing)
+    spelt = pl.Series(whole.data).cast(pl.String)
+    if whole.missing is not None:
+        as_floats = series.cast(pl.String).replace("NaN", None)
+        spelt = as_floats.zip_with(pl.Series(whole.missing), spelt)
+    return from_text(Text.pack(spelt))
+
+
+def one_or_more(ids: Any, what: str, mixed: bool = False) -> IdColumn:
+    """`id_column` for one id, or for several whose order does not matter."""
+    if isinstance(ids, IdColumn):
+        return ids
+    data, missing = cells(in_any_order(ids))
+    flat = Cells(np.atleast_1d(data), None if missing is None else np.atleast_1d(missing))
+    return id_column(flat, what, mixed=mixed)
 
 
 def _with_others(text: Text, source: Cells, rows: Array, what: str, mixed: bool) -> Text:

@@ -110,6 +110,12 @@ class Text:
         )
         return Text(data, starts)
 
+    def spaced(self, empty: Array) -> "Text":
+        """The strings in the places that are not `empty`, with the empty string in the others."""
+        strings_before = np.flatnonzero(empty) - np.arange(np.count_nonzero(empty))
+        offsets = self.starts[strings_before] - self.starts[0]
+        return Text.from_buffer(np.insert(self._bytes(), offsets, 0))
+
     def argsort(self) -> Array:
         """The order of distinct strings, a few bytes at a time. UTF-8 sorts as str does."""
         order = np.arange(len(self))

@@ -39,11 +39,16 @@ def id_columns(roles: Roles, columns: Mapping[Any, Any]) -> tuple[Any, Any]:
 
 def forest_of(roles: Roles, first: Any, second: Any, root: Any) -> Forest:
     if roles.node is not None:
-        return building.from_parents(second, first)
+        return building.from_parents(second, first, roles.missing_parents)
+    if roles.missing_parents is not None:
+        raise InputError("missing_parents is for a node table; an edge list has no parents")
     return building.from_edges(first, second, root)
 
 
 def assemble(forest: Forest, columns: Columns, origin: Origin, length: Any) -> Model:
+    """Columns get empty cells for any roots that were added to the rows."""
+    if forest.edges is None:
+        columns = Columns({name: column.padded(len(forest)) for name, column in columns.items()})
     model = Model(forest, columns, origin=origin)
     return model if length is None else model.with_length_column(str(length))
 
@@ -53,9 +58,10 @@ def from_frame(frame: Any, roles: Roles) -> Model:
     ends = id_columns(roles, columns)
     if roles.length is not None:
         find_column(roles.length, columns)
-    forest = forest_of(roles, columns.pop(ends[0]), columns.pop(ends[1]), roles.root)
+    first, second = columns.pop(ends[0]), columns.pop(ends[1])
+    forest = forest_of(roles, first, second, roles.root)
     kept = {
-        str(name): Column(snapshot(cells, str(name), forest.rows), forest.edges is not None)
+        str(name): Column(snapshot(cells, str(name), len(first)), forest.edges is not None)
         for name, cells in columns.items()
     }
     return assemble(forest, Columns(kept), Origin("table", tuple(map(str, ends))), roles.length)

@@ -4,21 +4,27 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from treequery import errors
 from treequery.errors import InputError
-from treequery.inputs.cells import Cells, cells, first_true
-from treequery.inputs.id_columns import IdColumn, id_column
+from treequery.inputs.cells import first_true
+from treequery.inputs.id_columns import IdColumn, id_column, in_kind, one_or_more
 from treequery.inputs.packed_text import Text
 from treequery.kernels import rooting
 from treequery.limits import require_nodes
 from treequery.model.forest import Forest
 from treequery.model.ids import Ids, IntegerIds, distinct, index_of
+from treequery.model.ids.hashing import SEE_CHECK
+from treequery.model.parents import add_roots, find_parents, orphan_rows, refuse_orphans
 from treequery.runtime.arrays import allocate
 from treequery.runtime.threads import spread
 from treequery.runtime.types import Array
 
-_ROOT_MARKERS = {0, -1, "0", "-1", "0.0", "-1.0"}
 _SHOWN = 8  # nodes of a cycle
+
+
+def _require_room_for(column: Any) -> None:
+    """Refuse a huge array before anything copies it."""
+    if shape := getattr(column, "shape", ()):
+        require_nodes(shape[0])
 
 
 def _require_size(count: int) -> None:
@@ -34,66 +40,34 @@ def _first_cycle(ends: Array, vertices: int) -> tuple[int, Array]:
     return edge, np.flatnonzero(leaders == np.arange(vertices + 1))[1:]
 
 
-def from_parents(parents: Any, ids: Any = None, warn: bool = True) -> Forest:
-    require_nodes(len(parents) if hasattr(parents, "shape") and parents.shape else 0)
+def from_parents(parents: Any, ids: Any = None, missing_parents: str | None = None) -> Forest:
+    """Both columns go by position. Roots that are added come after the rows."""
+    if missing_parents not in (None, "add", "ignore"):
+        raise InputError(f'missing_parents must be "add" or "ignore", not {missing_parents!r}')
+    _require_room_for(parents)
     above = id_column(parents, "parents", mixed=True)
     count = len(above.keys)
     _require_size(count)
-    ends = allocate(2 * count, np.int32)
-    vertices = ends[1::2]
-    if ids is None:
-        index: Ids = IntegerIds.counting(0, count)
-        _numbered_parents(index, above, vertices)
-    else:
+    if ids is not None:
         index = index_of(id_column(ids, "ids, one for each parent", count).complete("the id"))
-        _named_parents(index, above, vertices)
-        if warn:
-            _warn_of_absent_parents(above, vertices)
+    elif isinstance(above.keys, Text):
+        raise InputError("parents that are text need ids=, to say which node each row is")
+    else:
+        index = IntegerIds.counting(0, count)
+    ends = allocate(2 * count, np.int32)  # of each row's edge: its own vertex, then its parent's
+    find_parents(index, above, out=ends[1::2])
+    if missing_parents != "ignore":
+        orphans = orphan_rows(above, ends[1::2], missing_parents)
+        if len(orphans) and missing_parents is None:
+            refuse_orphans(above, orphans, has_ids=ids is not None)
+        if len(orphans):
+            index = add_roots(index, above, orphans, ends[1::2])
+            ends = np.concatenate([ends, np.zeros(2 * (len(index) - count), np.int32)])
     rooting.complete_edges(ends)
     order = rooting.preorder(ends)
     if order is None:
         _refuse_parent_cycle(index, ends)
     return Forest(index, order)
-
-
-def _numbered_parents(index: Ids, above: IdColumn, vertices: Array) -> None:
-    if isinstance(above.keys, Text):
-        raise InputError("parents that are text need ids=, to say which node each row is")
-    index.find(above.keys, out=vertices)
-    rows = np.flatnonzero(vertices == 0)
-    row = first_true(above.missing)
-    if row is None and (at := first_true(above.keys[rows] != -1)) is not None:
-        row = int(rows[at])
-    if row is not None:
-        raise InputError(
-            f"the parent of node {row} is {above.item(row)!r}, but without ids= a parent must be"
-            f" from 0 to {len(index) - 1}, or -1 for a root",
-            row,
-        )
-
-
-def _named_parents(index: Ids, above: IdColumn, vertices: Array) -> None:
-    if isinstance(index, IntegerIds):
-        keys, bad = above.as_integers()
-        index.find(keys, out=vertices)
-        if bad is not None:
-            vertices[bad] = 0
-    else:
-        index.find(above.as_text(), out=vertices)
-
-
-def _warn_of_absent_parents(above: IdColumn, vertices: Array) -> None:
-    absent = vertices == 0 if above.missing is None else (vertices == 0) & ~above.missing
-    rows = np.flatnonzero(absent)
-    named = above.keys.take(rows)
-    names = dict.fromkeys(named.to_list() if isinstance(named, Text) else named.tolist())
-    if strangers := [name for name in names if name not in _ROOT_MARKERS]:
-        more = f" and {len(strangers) - 3:,} more" if len(strangers) > 3 else ""
-        errors.warn(
-            f"no row for the parent {', '.join(map(repr, strangers[:3]))}{more}, so the rows that"
-            " name one are roots. If the rows are edges, build from an edge list instead"
-            " (from_edges, or source and target)"
-        )
 
 
 def _refuse_parent_cycle(index: Ids, ends: Array) -> NoReturn:
@@ -104,22 +78,30 @@ def _refuse_parent_cycle(index: Ids, ends: Array) -> NoReturn:
     shown = [repr(index.item(row)) for row in rows]
     if rows[-1] != start:
         shown += ["...", shown[0]]
-    raise InputError(f"the parents form a cycle: {' -> '.join(shown)}", start)
+    raise InputError(f"the parents form a cycle: {' -> '.join(shown)}; {SEE_CHECK}", start)
 
 
 def root_column(root: Any, mixed: bool = False) -> IdColumn:
-    """One root or several."""
-    if isinstance(root, IdColumn):
-        return root
-    data, missing = cells(root)
-    return id_column(Cells(np.atleast_1d(data), missing), "roots", mixed=mixed)
+    return one_or_more(root, "roots", mixed)
+
+
+def roots_in_kind(root: Any, text: bool) -> IdColumn | None:
+    """One root or several, in the kind of a file's ids, which its reader cannot always know."""
+    if root is None:
+        return None
+    given = one_or_more(root, "roots", mixed=True)
+    given.complete("the root")
+    roots = in_kind(given, text)
+    if (at := first_true(roots.missing)) is not None:
+        raise InputError(f"the root {given.item(at)!r} is no node: the ids are integers")
+    return roots
 
 
 def _edge_keys(a: Any, b: Any, root: Any, lone: Any) -> list[Any]:
     """The two ends, the roots and the lone nodes, as keys of one kind."""
     first = id_column(a, "the first ends")
     columns = [first, id_column(b, "second ends, one for each first end", len(first.keys))]
-    columns += [root_column([] if root is None else root), id_column(lone, "nodes")]
+    columns += [one_or_more([] if root is None else root, "roots"), id_column(lone, "nodes")]
     for ids, what in zip(columns, ("the first end", "the second end", "the root"), strict=False):
         ids.complete(what)
     kinds = {isinstance(ids.keys, Text) for ids in columns if len(ids.keys)}
@@ -131,7 +113,7 @@ def _edge_keys(a: Any, b: Any, root: Any, lone: Any) -> list[Any]:
 
 def from_edges(a: Any, b: Any, root: Any = None, lone: Any = ()) -> Forest:
     """`lone` lists nodes that have no edge."""
-    require_nodes(len(a) if hasattr(a, "shape") and a.shape else 0)
+    _require_room_for(a)
     keys = _edge_keys(a, b, root, lone)
     edges, roots = len(keys[0]), len(keys[2])
     _require_size(edges + roots + len(keys[3]))
@@ -170,4 +152,4 @@ def _refuse_edges(index: Ids, ends: Array, edges: int) -> NoReturn:
         raise InputError(f"the root {a!r} is in a tree that already has a root")
     edge = f"the edge between {a!r} and {index.item(int(ends[2 * row + 1]) - 1)!r}"
     repeated = (pairs[:-1] == pairs[-1]).all(axis=1).any()
-    raise InputError(f"{edge} {'is repeated' if repeated else 'closes a cycle'}", row)
+    raise InputError(f"{edge} {'is repeated' if repeated else 'closes a cycle'}; {SEE_CHECK}", row)

@@ -1,17 +1,21 @@
 """A checked forest: its ids, its shape by position, and the indexes that depend on shape alone."""
 
+import copy
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treequery.errors import InputError, UnknownNodeError
+from treequery.inputs.cells import in_any_order
+from treequery.inputs.id_columns import in_kind, is_polars_text
 from treequery.kernels import hubs, ladders, singles, walks
 from treequery.kernels.gather import take
 from treequery.kernels.rooting import Preorder
-from treequery.model.ids import Ids, IntegerIds
+from treequery.kernels.types import Positions
+from treequery.model.ids import Ids, IntegerIds, Retired
 from treequery.model.names import Names
-from treequery.runtime.arrays import scratch
+from treequery.runtime.arrays import plain, scratch
 from treequery.runtime.lazy import Rebuilds, lazy
 from treequery.runtime.threads import LONG_CHUNK, spread
 from treequery.runtime.types import Array
@@ -46,6 +50,29 @@ class Forest(Rebuilds):
         """How many rows it was built from."""
         return len(self if self.edges is None else self.edges)
 
+    @property
+    def has_text_ids(self) -> bool:
+        return not isinstance(self.ids, IntegerIds)
+
+    @property
+    def retired(self) -> Retired | None:
+        """Ids that every lookup takes as the ones that replaced them."""
+        return self.ids.retired if isinstance(self.ids, IntegerIds) else None
+
+    def with_retired(self, old: Array, new: Array) -> "Forest":
+        """The same forest, in which each of `old` that is no node stands for its `new`. O(1)."""
+        if not len(old):
+            return self
+        if not isinstance(self.ids, IntegerIds):
+            raise InputError("retired ids are integers, and this tree's ids are text")
+        forest = copy.copy(self)
+        forest.ids = self.ids.with_retired(Retired(plain(old, np.int64), plain(new, np.int64)))
+        return forest
+
+    def derived_from(self, source: "Forest") -> "Forest":
+        """This new forest, with what it inherits from the one that it was made of. O(1)."""
+        return self if source.retired is None else self.with_retired(*source.retired)
+
     def require_roots(self, what: str) -> None:
         if not self.rooted:
             raise InputError(
@@ -66,6 +93,23 @@ class Forest(Rebuilds):
             index = int(found.argmin())
             place = (index, f"item {index}") if found.ndim else ()
             raise UnknownNodeError(self.ids.why_unknown(item(index)), *place)
+        return found
+
+    def locate_set(self, nodes: Any) -> Array:
+        """`locate` for nodes whose order does not matter, which may therefore be a set."""
+        return self.locate(in_any_order(nodes))
+
+    def search_cells(self, cells: Any) -> Positions:
+        """`search` for a file's cells or typed-in text, which are read in the ids' kind.
+
+        `cells` is a Polars Series of any dtype, `Text`, or a list.
+        """
+        if self.has_text_ids and is_polars_text(cells):
+            return self.ids.find(cells)
+        keys, unreadable = in_kind(cells, self.has_text_ids)
+        found = self.ids.find(keys)
+        if unreadable is not None:
+            found[unreadable] = 0
         return found
 
     def locate_one(self, node: Any, what: str) -> int:

@@ -4,6 +4,7 @@ import copy
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from treequery.errors import InputError
 from treequery.inputs.cells import Cells, numeric
 from treequery.model.columns import Columns, find_column
 from treequery.model.forest import Forest
@@ -34,8 +35,12 @@ class Model(Rebuilds):
     def with_length_column(self, name: object) -> "Model":
         """The model whose lengths are one of its columns."""
         found = find_column(name, self.columns.names)
+        column = self.columns[found]
+        if self.forest.edges is not None and not column.on_edges:
+            raise InputError(f"lengths are on edges, and the column {found!r} is on nodes")
+        columns = self.columns.extended({found: column._replace(on_edges=True)})
         lengths = numeric(self.columns.numbers(found), f"the cells of the column {found!r}")
-        return replace(self, lengths=copy.deepcopy(lengths), length_column=found)
+        return replace(self, columns=columns, lengths=copy.deepcopy(lengths), length_column=found)
 
     def with_lengths(self, lengths: Cells | None) -> "Model":
         """The model with other lengths, which it takes over."""

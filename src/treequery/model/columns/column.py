@@ -1,0 +1,98 @@
+"""One column, and a tree's columns by name."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from treequery.inputs.cells import (
+    Cells,
+)
+from treequery.model.columns.naming import find_column
+from treequery.model.columns.stored import Stored, as_array, numbers_in, size_of, take_cells
+from treequery.runtime.arrays import frozen
+from treequery.runtime.lazy import Rebuilds, lazy, once
+from treequery.runtime.types import Array, Bools
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Column(NamedTuple):
+    stored: Any  # a Polars Series, `Cells`, `Text`, or a function that makes one when it is needed
+    on_edges: bool = False
+    as_written: "pl.Series | None" = None  # a text table's cells, before they were read as numbers
+
+    def load(self) -> Stored:
+        stored: Stored = self.stored() if callable(self.stored) else self.stored
+        return stored
+
+    def take(self, rows: Array, empty: Bools | None = None) -> "Column":
+        """The column of some rows, which keeps nothing of this one alive. O(1) a row.
+
+        Where `empty` holds, the cell is empty, whatever `rows` has there.
+        """
+        written: Any = None if self.as_written is None else take_cells(self.as_written, rows, empty)
+        return Column(take_cells(self.load(), rows, empty), self.on_edges, written)
+
+    def padded(self, count: int) -> "Column":
+        """With empty cells at its end, up to so many rows."""
+        filled = size_of(self.load() if self.as_written is None else self.as_written)
+        if filled == count:
+            return self
+        rows = np.arange(count)
+        return self.take(rows, empty=rows >= filled)
+
+
+class _Deferred(Rebuilds):
+    """A function that makes a column's cells, and is run once at most."""
+
+    def __init__(self, make: Callable[[], Stored]) -> None:
+        self._make = make
+
+    @lazy
+    def _made(self) -> Stored:
+        return self._make()
+
+    def __call__(self) -> Stored:
+        return self._made
+
+
+def _made_once(column: Column) -> Column:
+    if callable(column.stored) and not isinstance(column.stored, _Deferred):
+        return column._replace(stored=_Deferred(column.stored))
+    return column
+
+
+class Columns(Rebuilds):
+    """Columns by name, in order. A name need not match in case or outer spaces."""
+
+    def __init__(self, columns: Mapping[str, Column] | None = None) -> None:
+        self._columns = {name: _made_once(column) for name, column in (columns or {}).items()}
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._columns)
+
+    def items(self) -> Iterable[tuple[str, Column]]:
+        return self._columns.items()
+
+    def __getitem__(self, name: object) -> Column:
+        return self._columns[find_column(name, self._columns)]
+
+    def extended(self, more: Mapping[str, Column]) -> "Columns":
+        """With more columns, each of which replaces any that has its name."""
+        return Columns({**self._columns, **more})
+
+    def numbers(self, name: object) -> Cells:
+        """The column for use as values or lengths. Text is read as numbers, or is an error."""
+        return numbers_in(self[name].load(), str(name))
+
+    @lazy
+    def _arrays(self) -> dict[object, Array]:
+        return {}
+
+    def array(self, name: object) -> Array:
+        """The column as users see it: gaps are NaN among numbers, and None among objects."""
+        key = find_column(name, self._columns)
+        return frozen(once(self._arrays, key, lambda: as_array(self[key].load())))

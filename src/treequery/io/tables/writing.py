@@ -3,7 +3,6 @@
 import contextlib
 import gzip
 import io
-import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,29 +11,94 @@ from typing import IO
 import polars as pl
 
 from treequery.errors import InputError
-from treequery.io import files
+from treequery.io import files, output
+from treequery.limits import require_polars
 
 _SEPARATORS = {"": ",", "csv": ",", "tsv": "\t", "txt": "\t"}
+SUFFIXES = (*_SEPARATORS, "xlsx", "parquet")
+
+_TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 
 
 @contextlib.contextmanager
 def polars_errors(path: object) -> Iterator[None]:
+    require_polars()
     try:
         yield
     except pl.exceptions.PolarsError as error:
         raise OSError(f"cannot write {path}: {str(error).splitlines()[0]}") from None
 
 
-def _write_text(chunks: Iterable[pl.DataFrame], file: IO[bytes] | gzip.GzipFile, sep: str) -> None:
+def fits_a_cell(kind: pl.DataType) -> bool:
+    """Whether a text table or a sheet can hold a column of this type."""
+    return not kind.is_nested() and kind not in (pl.Binary, pl.Object)
+
+
+def _plain(column: pl.Series) -> pl.Series:
+    """The column in a type that text tables and sheets have."""
+    if not fits_a_cell(column.dtype):
+        raise InputError(
+            f"the column {column.name!r} holds {column.dtype}, which only .parquet can keep"
+        )
+    if column.dtype == pl.Duration:
+        return column.dt.to_string("iso")
+    return column.cast(pl.String) if column.dtype in _TEXT_TYPES else column
+
+
+def _has_outer_spaces(text: pl.Series) -> bool:
+    return bool((text.str.strip_chars().str.len_bytes() != text.str.len_bytes()).any())
+
+
+def _quoted(text: pl.Series, separator: str) -> pl.Series:
+    """In quotes where CSV needs them, and where a reader would take spaces for padding."""
+    needs_quotes = text.str.contains(rf'^$|^\s|\s$|["\r\n{separator}]')
+    in_quotes = '"' + text.str.replace_all('"', '""', literal=True) + '"'
+    return in_quotes.zip_with(needs_quotes, text).alias(text.name)
+
+
+def _refuse_line_breaks(text: pl.Series) -> None:
+    if len(broken := text.filter(text.str.contains(r"[\r\n]"))):
+        raise InputError(
+            f"the cell {broken[0]!r:.60} of {text.name!r} has a line break, which a file with tabs"
+            " cannot hold: write .csv, .xlsx or .parquet"
+        )
+
+
+def _lines(chunk: pl.DataFrame, separator: str) -> memoryview:
+    """The rows as text. Python writes them, so a closed pipe or a full disk is its own error."""
+    columns = [_plain(column) for column in chunk]
+    texts = [column for column in columns if column.dtype == pl.String]
+    if separator == "\t":
+        for text in texts:
+            _refuse_line_breaks(text)
+    quote_here = any(map(_has_outer_spaces, texts))  # Polars would leave those cells bare
+    if quote_here:
+        columns = [_quoted(c, separator) if c.dtype == pl.String else c for c in columns]
+    buffer = io.BytesIO()
+    pl.DataFrame(columns).write_csv(
+        buffer,
+        separator=separator,
+        include_header=False,
+        quote_style="never" if quote_here else "necessary",
+    )
+    return buffer.getbuffer()
+
+
+def _write_text(
+    chunks: Iterable[pl.DataFrame], file: IO[bytes] | gzip.GzipFile, separator: str
+) -> None:
     for number, chunk in enumerate(chunks):
-        buffer = io.BytesIO()  # so that a closed pipe or a full disk is Python's own error
-        chunk.write_csv(buffer, separator=sep, include_header=number == 0)
-        file.write(buffer.getbuffer())
+        lines = _lines(chunk, separator)
+        if number == 0:
+            names = _quoted(pl.Series(chunk.columns, dtype=pl.String), separator)
+            file.write(f"{separator.join(names)}\n".encode())
+        file.write(lines)
 
 
 def _write_parquet(chunks: Iterable[pl.DataFrame], file: IO[bytes], beside: Path) -> None:
     """Polars cannot append to a file, so the chunks wait on disk."""
-    with tempfile.TemporaryDirectory(prefix=".treequery-", dir=beside) as folder:
+    nameable = str(beside).isprintable()  # Polars takes no name that is not UTF-8
+    with tempfile.TemporaryDirectory("", ".treequery-", beside if nameable else None) as folder:
         parts = []
         for number, chunk in enumerate(chunks):
             parts.append(Path(folder, str(number)))
@@ -43,20 +107,23 @@ def _write_parquet(chunks: Iterable[pl.DataFrame], file: IO[bytes], beside: Path
 
 
 def write(chunks: Iterable[pl.DataFrame], path: files.FilePath | None) -> None:
-    """To a file that appears whole or not at all; with no path, as CSV to standard output."""
-    if path is None:
-        with polars_errors("CSV"):
-            return _write_text(chunks, sys.stdout.buffer, ",")
+    """To a file that appears whole or not at all; with no path or `-`, CSV to standard output."""
+    path = output.STANDARD_OUTPUT if path is None else path
     suffix = files.suffix(path)
-    if suffix not in _SEPARATORS and (suffix != "parquet" or files.is_gzip(path)):
+    if suffix not in (_SEPARATORS if files.is_gzip(path) else SUFFIXES):
         raise InputError(
             f"cannot write {path}: end its name in .csv, .tsv or .txt (with or without .gz), or"
-            " in .parquet"
+            " in .xlsx or .parquet"
         )
-    with files.replacing(path) as file, polars_errors(path):
+    with polars_errors(path), output.replacing(path) as file:
         if suffix == "parquet":
-            return _write_parquet(chunks, file, Path(path).absolute().parent)
-        if not files.is_gzip(path):
-            return _write_text(chunks, file, _SEPARATORS[suffix])
-        with gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
-            return _write_text(chunks, packed, _SEPARATORS[suffix])
+            _write_parquet(chunks, file, Path(path).absolute().parent)
+        elif suffix == "xlsx":
+            from treequery.io.tables import workbooks
+
+            workbooks.write((pl.DataFrame(list(map(_plain, chunk))) for chunk in chunks), file)
+        elif files.is_gzip(path):
+            with gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
+                _write_text(chunks, packed, _SEPARATORS[suffix])
+        else:
+            _write_text(chunks, file, _SEPARATORS[suffix])

@@ -1,0 +1,190 @@
+"""Read Parquet: a file, an open file, standard input, or a folder of parts."""
+
+import contextlib
+import io
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, NamedTuple, TypeAlias
+from urllib.parse import unquote
+
+import polars as pl
+
+from treequery.errors import InputError
+from treequery.io import files
+from treequery.io.tables.table import Header, Table
+from treequery.limits import require_memory, require_polars
+from treequery.runtime import progress
+
+Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
+
+ROWS_PER_CHUNK = 1 << 18
+MAGIC = b"PAR1"  # opens and ends every file
+
+_BYTES_PER_CELL = 8
+_STREAM_BLOCK = 1 << 24
+_NO_KEY = "__HIVE_DEFAULT_PARTITION__"
+
+
+class _Copy(io.BytesIO):
+    """All that a stream held, under its name."""
+
+    name: str
+
+
+class _Part(NamedTuple):
+    source: Source
+    name: str = ""  # within its folder
+    keys: tuple[tuple[str, str], ...] = ()  # the columns that folders such as `year=2020` stand for
+
+
+@contextlib.contextmanager
+def _errors(part: str = "") -> Iterator[None]:
+    require_polars()
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        cause = str(error).partition("\n")[0]
+        problem = f"cannot be read as Parquet; it may be truncated ({cause})"
+        raise InputError(problem, place=part or None) from None
+
+
+def is_folder(source: Source) -> bool:
+    is_path = isinstance(source, str | os.PathLike) and source != files.STANDARD_INPUT
+    return is_path and Path(source).is_dir()  # type: ignore[arg-type]
+
+
+def opened(source: Source) -> contextlib.AbstractContextManager[IO[bytes]]:
+    if isinstance(source, str | os.PathLike):
+        return files.open_bytes(source)
+    if isinstance(source, _Copy):
+        source.seek(0)
+    return contextlib.nullcontext(source)
+
+
+def rereadable(source: Source) -> Source:
+    """Parquet is read from its end, so a stream or an open file is first copied into memory."""
+    is_path = isinstance(source, str | os.PathLike) and source != files.STANDARD_INPUT
+    if isinstance(source, _Copy) or (is_path and (Path(source).is_file() or is_folder(source))):
+        return source
+    copy = _Copy()
+    with opened(source) as stream:
+        if isinstance(stream, io.TextIOBase):
+            raise InputError('Parquet is not text: open the file with the mode "rb"')
+        copy.name = files.name_of(source)
+        while block := stream.read(_STREAM_BLOCK):
+            require_memory(copy.tell(), "Parquet from a stream, which is held whole,")
+            copy.write(block)
+    return copy
+
+
+def metadata(source: Source) -> dict[str, str]:
+    """A folder has none. To read a stream's rows as well, pass what `rereadable` gives."""
+    if is_folder(source):
+        return {}
+    with opened(rereadable(source)) as file, _errors():
+        return pl.read_parquet_metadata(file)
+
+
+def _in_natural_order(path: Path) -> list[str | int]:
+    """`part.2` goes before `part.10`."""
+    pieces = re.split(r"(\d+)", str(path))
+    return [int(piece) if piece.isdecimal() else piece for piece in pieces]
+
+
+def _is_part(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return path.suffix.lower() == ".parquet" or file.read(len(MAGIC)) == MAGIC
+
+
+def _parts_in(folder: Path) -> list[_Part]:
+    """The Parquet files at any depth, but for the hidden ones and those such as `_metadata`."""
+    if (folder / "_delta_log").exists():
+        raise InputError("a Delta table keeps deleted rows in its parts: export it as Parquet")
+    parts = []
+    for path in sorted(folder.rglob("*"), key=_in_natural_order):
+        within = path.relative_to(folder)
+        if not any(name.startswith((".", "_")) for name in within.parts) and _is_part(path):
+            pairs = [name.split("=", 1) for name in within.parent.parts if "=" in name]
+            keys = tuple((unquote(key), unquote(cell)) for key, cell in pairs)
+            parts.append(_Part(path, str(within), keys))
+    if not parts:
+        raise InputError("the folder holds no Parquet file")
+    return parts
+
+
+@contextlib.contextmanager
+def _scanning(part: _Part) -> Iterator[pl.LazyFrame]:
+    with opened(part.source) as file, _errors(part.name):
+        path = "" if isinstance(file, _Copy) else str(Path(file.name).absolute())
+        by_name = path and path.isprintable()  # Polars takes no name that is not UTF-8
+        scan = pl.scan_parquet(path if by_name else file, glob=False, hive_partitioning=False)
+        for key, cell in part.keys:
+            if key not in scan.collect_schema():
+                scan = scan.with_columns(
+                    pl.lit(None if cell == _NO_KEY else cell, pl.String).alias(key)
+                )
+        yield scan
+
+
+def _common_type(first: pl.DataType, second: pl.DataType) -> pl.DataType | None:
+    """The type that holds the cells of both unchanged, if there is one."""
+    if first == second or second == pl.Null:
+        return first
+    if first == pl.Null:
+        return second
+    if first.is_signed_integer() and second.is_signed_integer():
+        return pl.Int128() if pl.Int128 in (first, second) else pl.Int64()
+    return pl.Float64() if first.is_float() and second.is_float() else None
+
+
+def _survey(parts: list[_Part]) -> tuple[dict[str, pl.DataType], int]:
+    """The columns that all parts must have, and the count of rows. Polars counts only to 2^32."""
+    types: dict[str, pl.DataType] = {}
+    total = 0
+    for part in parts:
+        with _scanning(part) as scan:
+            own = dict(scan.collect_schema())
+            total += scan.select(pl.len()).collect().item()
+        types = types or own
+        if odd := sorted(own.keys() ^ types.keys()):
+            raise InputError(
+                f"the column {odd[0]!r} is in only one of {parts[0].name} and {part.name}: the"
+                " parts of a table must have the same columns"
+            )
+        for name, kind in own.items():
+            if (common := _common_type(types[name], kind)) is None:
+                raise InputError(
+                    f"the column {name!r} is {kind} in {part.name}, and {types[name]} in an earlier"
+                    " part: write all parts with one type"
+                )
+            types[name] = common
+    return types, total
+
+
+def chunks(source: Source, header: Header, kept: bool) -> Iterator[Table]:
+    """At least one chunk. Unless they are to be `kept`, memory does not grow with a file."""
+    source = rereadable(source)
+    parts = _parts_in(Path(source)) if is_folder(source) else [_Part(source)]  # type: ignore[arg-type]
+    types, total = _survey(parts)
+    header([list(types)])
+    if kept:
+        require_memory(total * len(types) * _BYTES_PER_CELL, f"a table of {total:,} rows")
+    done = 0
+    for part in parts:
+        with _scanning(part) as scan:
+            whole, first_row = kept or not total, 1
+            frames = [scan.collect()] if whole else scan.collect_batches(chunk_size=ROWS_PER_CHUNK)
+            for frame in frames:
+                if len(parts) > 1:
+                    frame = pl.DataFrame([frame[name].cast(kind) for name, kind in types.items()])
+
+                def name_row(row: int, first_row: int = first_row, part: str = part.name) -> str:
+                    return f"row {first_row + row}" + (f" of {part}" if part else "")
+
+                first_row, done = first_row + len(frame), done + len(frame)
+                progress.report(f"reading {Path(files.name_of(source)).name}", done / (total or 1))
+                yield Table(frame, frame, name_row, has_types=True)

@@ -8,20 +8,23 @@ The pass also brackets the radius: every radius from `below` up to just under `a
 same choices. A search for the least radius jumps to those ends, and so finishes exactly.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+from treequery.kernels.types import LENGTH, Length, Lengths, Positions
 from treequery.runtime.intrinsics import choose, unsigned
 from treequery.runtime.jit import inline, kernel
-from treequery.runtime.types import Array
+from treequery.runtime.types import Array, Int32s, Record
+
+PENDING = Record(need=LENGTH, have=LENGTH)
 
 
 class Demand(NamedTuple):
     """A placement problem, by position. `lengths` holds `far` at position 0 and above each root."""
 
-    depth: Array
-    lengths: Array
-    served: Array  # a target's distance to an existing site, or `far`; -1 for other nodes
-    detour: Array  # the distance to the nearest candidate by way of the parent
+    depth: Int32s
+    lengths: Lengths
+    served: Lengths  # a target's distance to an existing site, or `far`; -1 for other nodes
+    detour: Lengths  # the distance to the nearest candidate by way of the parent
 
 
 @inline
@@ -32,7 +35,11 @@ def _bracket(value: float, radius: float, below: float, above: float) -> tuple[f
 
 @kernel
 def cover(
-    demand: Demand, to_candidate: Array, radius: float, pending: Array, tops: Array
+    demand: Demand,
+    to_candidate: Lengths,
+    radius: Length,
+    pending: Annotated[Array, PENDING],
+    tops: Positions,
 ) -> tuple[int, float, float]:
     """Write in `tops` each position whose nearest candidate is chosen. Returns (count, below,
     above), and gives up at one more than `tops` can hold. `pending` is a stack, by depth."""

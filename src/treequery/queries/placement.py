@@ -39,9 +39,7 @@ class _Problem:
             np.where(self.is_target, served, -1).astype(lengths.dtype, copy=False),
             lengths + take(self.candidate.distance, forest.parent),
         )
-        self.pending = np.empty(
-            forest.height + 2, [("need", lengths.dtype), ("have", lengths.dtype)]
-        )
+        self.pending = np.empty(forest.height + 2, greedy.PENDING.of(lengths.dtype))
         self.widest = sys.float_info.max if self.is_float else coverage.far - 1
 
     def least_radius(self, limit: float) -> Any:

@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from treequery.kernels.types import Lengths, Positions
 from treequery.runtime.arrays import allocate
 from treequery.runtime.intrinsics import choose, unsigned
 from treequery.runtime.jit import inline, kernel
-from treequery.runtime.types import Array
+from treequery.runtime.types import Array, Bools
 
 
 class Nearest(NamedTuple):
-    site: Array
-    distance: Array
+    site: Positions
+    distance: Lengths
 
 
 @inline
@@ -31,19 +32,19 @@ def _offer(nearest: Nearest, source: int, target: int, length: float) -> None:
 
 
 @kernel
-def from_below(parent: Array, lengths: Array, nearest: Nearest) -> None:
+def from_below(parent: Positions, lengths: Lengths, nearest: Nearest) -> None:
     for x in range(len(parent) - 1, 0, -1):
         _offer(nearest, x, parent[x], lengths[x])
 
 
 @kernel
-def from_above(parent: Array, lengths: Array, nearest: Nearest) -> None:
+def from_above(parent: Positions, lengths: Lengths, nearest: Nearest) -> None:
     for x in range(1, len(parent)):
         _offer(nearest, parent[x], x, lengths[x])
 
 
 @kernel
-def first_above(parent: Array, lengths: Array, nearest: Nearest) -> None:
+def first_above(parent: Positions, lengths: Lengths, nearest: Nearest) -> None:
     """The first site toward the root, whatever the lengths are."""
     site, distance = nearest
     for x in range(1, len(parent)):
@@ -62,20 +63,24 @@ def seeded(sites: Array, lengths: Array, far: float) -> Nearest:
 
 @kernel
 def worst_served(
-    parent: Array,
-    lengths: Array,
-    is_target: Array,
-    sets: Array,
+    parent: Positions,
+    lengths: Lengths,
+    is_target: Bools,
+    sets: Positions,
     nearest: Nearest,
-    radius: Array,
-    worst: Array,
+    radius: Lengths,
+    worst: Positions,
 ) -> None:
-    """For each row of sites, the target that is farthest from them all. O(n) a row."""
+    """For each set, the target that is farthest from all its sites. O(n) a set.
+
+    The sets are of one size and stand end to end. `nearest` is scratch.
+    """
     site, distance = nearest
-    for i in range(len(sets)):
+    size = len(sets) // len(radius)
+    for i in range(len(radius)):
         for x in range(len(parent)):
             distance[x] = lengths[0]
-        for x in sets[i]:
+        for x in sets[i * size : (i + 1) * size]:
             site[x], distance[x] = x, 0
         from_below(parent, lengths, nearest)
         from_above(parent, lengths, nearest)

@@ -25,8 +25,10 @@ def covering_radius(
     def scan(rows: Array, radius: Array, worst: Array | None = None) -> Array:
         worst = np.empty(len(rows), np.int32) if worst is None else worst
         scratch = nearest.seeded(np.empty(0, np.int32), coverage.lengths, coverage.far)
-        arguments = (is_target, plain(sets[rows]), scratch, radius, worst)
+        found = np.empty(len(rows), coverage.lengths.dtype)
+        arguments = (is_target, plain(sets[rows]).reshape(-1), scratch, found, worst)
         nearest.worst_served(forest.parent, coverage.lengths, *arguments)
+        radius[:] = found
         return np.logical_or(radius >= coverage.far, locate and no_targets)
 
     def explain(row: int) -> str:

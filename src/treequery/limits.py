@@ -1,6 +1,7 @@
 """The stated limits, and the checks that refuse input past them before anything is allocated."""
 
-# ruff: noqa: PTH (pathlib would add to the start-up of every command)
+# pathlib would add to the start-up of every command.
+# ruff: noqa: PTH
 
 import functools
 import math

@@ -121,7 +121,7 @@ def _lost_in_any_table(model: Model, table: pl.DataFrame, length: str | None) ->
     if ids.dtype == pl.String and _are_integers(ids.head(1)):
         ends = ids if model.forest.rooted else ids.clone().append(table.to_series(1))
         lost += ["that the ids are text, though they look like integers"] * _are_integers(ends)
-    return lost + ["the retired ids"] * (getattr(model.forest, "retired", None) is not None)
+    return lost + ["the retired ids"] * (model.forest.retired is not None)
 
 
 def _are_integers(text: pl.Series) -> bool:

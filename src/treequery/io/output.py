@@ -1,6 +1,7 @@
 """Where bytes go: a file that appears whole or not at all, or a stream that loses none."""
 
-# ruff: noqa: PTH (pathlib and shutil would add to the start-up of every command)
+# pathlib and shutil would add to the start-up of every command.
+# ruff: noqa: PTH
 
 import contextlib
 import io

@@ -1,12 +1,10 @@
 """Read Parquet: a file, an open file, standard input, or a folder of parts."""
 
 import contextlib
-import io
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, NamedTuple, TypeAlias
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import polars as pl
@@ -17,24 +15,15 @@ from treequery.io.tables.table import Header, Table
 from treequery.limits import require_memory, require_polars
 from treequery.runtime import progress
 
-Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
-
 ROWS_PER_CHUNK = 1 << 18
 MAGIC = b"PAR1"  # opens and ends every file
 
 _BYTES_PER_CELL = 8
-_STREAM_BLOCK = 1 << 24
 _NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
-class _Copy(io.BytesIO):
-    """All that a stream held, under its name."""
-
-    name: str
-
-
 class _Part(NamedTuple):
-    source: Source
+    path: Path
     name: str = ""  # within its folder
     keys: tuple[tuple[str, str], ...] = ()  # the columns that folders such as `year=2020` stand for
 
@@ -50,40 +39,11 @@ def _errors(part: str = "") -> Iterator[None]:
         raise InputError(problem, place=part or None) from None
 
 
-def is_folder(source: Source) -> bool:
-    is_path = isinstance(source, str | os.PathLike) and source != files.STANDARD_INPUT
-    return is_path and Path(source).is_dir()  # type: ignore[arg-type]
-
-
-def opened(source: Source) -> contextlib.AbstractContextManager[IO[bytes]]:
-    if isinstance(source, str | os.PathLike):
-        return files.open_bytes(source)
-    if isinstance(source, _Copy):
-        source.seek(0)
-    return contextlib.nullcontext(source)
-
-
-def rereadable(source: Source) -> Source:
-    """Parquet is read from its end, so a stream or an open file is first copied into memory."""
-    is_path = isinstance(source, str | os.PathLike) and source != files.STANDARD_INPUT
-    if isinstance(source, _Copy) or (is_path and (Path(source).is_file() or is_folder(source))):
-        return source
-    copy = _Copy()
-    with opened(source) as stream:
-        if isinstance(stream, io.TextIOBase):
-            raise InputError('Parquet is not text: open the file with the mode "rb"')
-        copy.name = files.name_of(source)
-        while block := stream.read(_STREAM_BLOCK):
-            require_memory(copy.tell(), "Parquet from a stream, which is held whole,")
-            copy.write(block)
-    return copy
-
-
-def metadata(source: Source) -> dict[str, str]:
-    """A folder has none. To read a stream's rows as well, pass what `rereadable` gives."""
-    if is_folder(source):
+def metadata(source: files.Source) -> dict[str, str]:
+    """A folder has none. To read a stream's rows as well, pass what `files.on_disk` gives."""
+    if files.is_folder(source):
         return {}
-    with opened(rereadable(source)) as file, _errors():
+    with files.on_disk(source) as path, files.open_bytes(path) as file, _errors():
         return pl.read_parquet_metadata(file)
 
 
@@ -118,10 +78,10 @@ def _parts_in(folder: Path) -> list[_Part]:
 
 @contextlib.contextmanager
 def _scanning(part: _Part) -> Iterator[pl.LazyFrame]:
-    with opened(part.source) as file, _errors(part.name):
-        path = "" if isinstance(file, _Copy) else str(Path(file.name).absolute())
-        by_name = path and path.isprintable()  # Polars takes no name that is not UTF-8
-        scan = pl.scan_parquet(path if by_name else file, glob=False, hive_partitioning=False)
+    path = part.path.absolute()
+    with files.open_bytes(path) as file, _errors(part.name):
+        nameable = str(path).isprintable()  # Polars takes no name that is not UTF-8
+        scan = pl.scan_parquet(path if nameable else file, glob=False, hive_partitioning=False)
         for key, cell in part.keys:
             if key not in scan.collect_schema():
                 scan = scan.with_columns(
@@ -165,26 +125,31 @@ def _survey(parts: list[_Part]) -> tuple[dict[str, pl.DataType], int]:
     return types, total
 
 
-def chunks(source: Source, header: Header, kept: bool) -> Iterator[Table]:
-    """At least one chunk. Unless they are to be `kept`, memory does not grow with a file."""
-    source = rereadable(source)
-    parts = _parts_in(Path(source)) if is_folder(source) else [_Part(source)]  # type: ignore[arg-type]
-    types, total = _survey(parts)
-    header([list(types)])
-    if kept:
-        require_memory(total * len(types) * _BYTES_PER_CELL, f"a table of {total:,} rows")
-    done = 0
-    for part in parts:
-        with _scanning(part) as scan:
-            whole, first_row = kept or not total, 1
-            frames = [scan.collect()] if whole else scan.collect_batches(chunk_size=ROWS_PER_CHUNK)
-            for frame in frames:
-                if len(parts) > 1:
-                    frame = pl.DataFrame([frame[name].cast(kind) for name, kind in types.items()])
+def _chunks_of(part: _Part, types: dict[str, pl.DataType], whole: bool) -> Iterator[Table]:
+    first_row = 1
+    with _scanning(part) as scan:
+        for frame in [scan.collect()] if whole else scan.collect_batches(chunk_size=ROWS_PER_CHUNK):
+            if part.name:
+                frame = pl.DataFrame([frame[name].cast(kind) for name, kind in types.items()])
 
-                def name_row(row: int, first_row: int = first_row, part: str = part.name) -> str:
-                    return f"row {first_row + row}" + (f" of {part}" if part else "")
+            def name_row(row: int, first_row: int = first_row) -> str:
+                return f"row {first_row + row}" + (f" of {part.name}" if part.name else "")
 
-                first_row, done = first_row + len(frame), done + len(frame)
-                progress.report(f"reading {Path(files.name_of(source)).name}", done / (total or 1))
-                yield Table(frame, frame, name_row, has_types=True)
+            first_row += len(frame)
+            yield Table(frame, frame, name_row, has_types=True)
+
+
+def chunks(source: files.Source, header: Header, kept: bool) -> Iterator[Table]:
+    """At least one chunk. Unless they are to be `kept`, memory does not grow with the table."""
+    with files.on_disk(source) as path:
+        parts = _parts_in(Path(path)) if files.is_folder(path) else [_Part(Path(path))]
+        types, total = _survey(parts)
+        header([list(types)])
+        if kept:
+            require_memory(total * len(types) * _BYTES_PER_CELL, f"a table of {total:,} rows")
+        work, done = f"reading {Path(files.name_of(path)).name}", 0
+        for part in parts:
+            for chunk in _chunks_of(part, types, whole=kept or not total):
+                done += len(chunk.frame)
+                progress.report(work, done / (total or 1))
+                yield chunk

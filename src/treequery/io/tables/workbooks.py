@@ -75,12 +75,6 @@ class _Sheet:
         self._book, self._sheet = book, book.add_worksheet()
         self._sheet.freeze_panes(1, 0)
 
-    def _text(self, row: int, column: int, cell: str) -> None:
-        if cell.startswith("<r>") and cell.endswith("</r>"):  # XlsxWriter would take it for XML
-            self._sheet.write_rich_string(row, column, cell[0], cell[1], cell[2:])
-        else:
-            self._sheet.write_string(row, column, cell)
-
     def _float(self, row: int, column: int, cell: float) -> None:
         if math.isfinite(cell):
             self._sheet.write_number(row, column, _AllDigits(cell))
@@ -101,11 +95,12 @@ class _Sheet:
             pattern = "yyyy-mm-dd" if kind == pl.Date else "yyyy-mm-dd hh:mm:ss"
             style = self._book.add_format({"num_format": pattern})
             return column, lambda *cell: self._sheet.write_datetime(*cell, style)
-        return (column.dt.to_string() if kind.is_temporal() else column.cast(pl.String)), self._text
+        text = column.dt.to_string() if kind.is_temporal() else column.cast(pl.String)
+        return text, self._sheet.write_string
 
     def fill(self, table: pl.DataFrame) -> None:
         for number, name in enumerate(table.columns):
-            self._text(0, number, name)
+            self._sheet.write_string(0, number, name)
         columns, writers = zip(*map(self._prepared, table), strict=True)
         for row, cells in enumerate(pl.DataFrame(columns).iter_rows(), 1):
             for number, cell in enumerate(cells):

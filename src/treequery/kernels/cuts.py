@@ -1,0 +1,163 @@
+"""Make the preorder of a new forest from that of an old one, with no new rooting.
+
+Some of a preorder is still a preorder, so a selection (an induced, or virtual, tree) is one pass.
+After a change of root, the new preorder is made of runs of the old one: two for each node on the
+way up to the old root. `kept` and `source` give, for each new position, the old one; both start
+with the virtual node, 0.
+"""
+
+from typing import Annotated, NamedTuple
+
+from treequery.kernels.types import NUMBER, Numbers, Positions
+from treequery.runtime.intrinsics import choose, unsigned
+from treequery.runtime.jit import inline, kernel
+from treequery.runtime.types import Array, Int32s, Record
+
+
+class Layout(NamedTuple):
+    """A new forest, by its own positions."""
+
+    source: Positions  # the old position of the node
+    parent: Positions
+    depth: Int32s
+
+
+# A sum, and what rounding has taken from it (Knuth's two-sum). With integers, `lost` stays 0.
+TALLY = Record(total=NUMBER, lost=NUMBER)
+# The two longest ways down from a node, through different children, and the child on the longest.
+DROPS = Record(longest=NUMBER, second=NUMBER, child="int32")
+
+
+@kernel
+def hang(end: Positions, new: Layout) -> None:
+    """Hang each kept node from its nearest kept ancestor. O(1) a node, amortised."""
+    new.parent[0], new.depth[0] = 0, -1
+    for x in range(1, len(new.source)):
+        above = x - 1
+        while above and end[unsigned(new.source[unsigned(above)])] <= new.source[x]:
+            above = new.parent[unsigned(above)]
+        new.parent[x], new.depth[x] = above, new.depth[unsigned(above)] + 1
+
+
+@kernel
+def fill_between(parent: Positions, end: Positions, kept: Positions, out: Positions) -> int:
+    """Write 0, the kept nodes, and all that lie between two of them on the way up, in preorder.
+
+    Returns their count; with an empty `out`, it only counts. Each of them is passed twice at most.
+    """
+    count, tree_end = 1, 0
+    for i in range(1, len(kept)):
+        x = kept[i]
+        passed = kept[i - 1]  # the ancestors of x up to here are written already
+        if x >= tree_end:  # no kept node is above x
+            tree_end, passed = end[x], x - 1
+        while x > passed:
+            count, x = count + 1, parent[unsigned(x)]
+        x, at = kept[i], count - 1
+        while len(out) and x > passed:
+            out[at] = x
+            at, x = at - 1, parent[unsigned(x)]
+    return count
+
+
+@kernel
+def add_between(
+    depth: Int32s,
+    values: Numbers,
+    between: Positions,
+    kept: Positions,
+    top: int,
+    tallies: Annotated[Array, TALLY],
+    sums: Numbers,
+) -> None:
+    """For each kept node, add the values from below its nearest kept ancestor down to itself.
+
+    `between` is as `fill_between` gives it. `tallies` has a zero for each depth from `top` on.
+    The sum of a node with no kept ancestor means nothing.
+    """
+    at = 1
+    for x in between[1:]:
+        level = depth[unsigned(x)] - top
+        before, after = tallies[unsigned(level)], tallies[unsigned(level + 1)]
+        value = values[unsigned(x)]
+        total = before["total"] + value
+        added = total - before["total"]
+        lost = before["lost"] + (before["total"] - (total - added)) + (value - added)
+        sums[unsigned(at)] = choose(lost == lost, total + lost, total)  # `lost` is NaN beside inf
+        is_kept = x == kept[unsigned(at)]
+        after["total"], after["lost"] = choose(is_kept, 0, total), choose(is_kept, 0, lost)
+        at += is_kept
+
+
+@inline
+def _copy_run(
+    old: Layout, start: int, stop: int, lift: int, new: Layout, moved: Positions, at: int
+) -> int:
+    """Copy some old positions to the new ones from `at` on, and return the next of those."""
+    for x in range(unsigned(start), unsigned(stop)):
+        moved[x] = at
+        new.source[unsigned(at)] = old.source[x]
+        new.parent[unsigned(at)] = moved[unsigned(old.parent[x])]
+        new.depth[unsigned(at)] = old.depth[x] - lift
+        at += 1
+    return at
+
+
+@kernel
+def turn(
+    old: Layout, end: Positions, roots: Positions, new: Layout, moved: Positions, edge: Positions
+) -> None:
+    """Root some trees at `roots`, which are in order. O(n).
+
+    `moved` gets the new position of each old one. `edge` comes as the edge above each old position,
+    and leaves with the edges that are turned around moved to their other ends; 0 above a new root.
+    """
+    moved[0] = done = 0
+    for root in roots:
+        top = root
+        while old.parent[top]:
+            top = old.parent[top]
+        at = _copy_run(old, done, top, 0, new, moved, done)
+        x, below, level, carried = root, 0, 0, 0
+        while x:  # x, and all of its subtree but that of `below`, which now stands above it
+            first, lift = at, old.depth[x] - level
+            at = _copy_run(old, x, below if below else end[x], lift, new, moved, at)
+            if below:
+                at = _copy_run(old, end[below], end[x], lift, new, moved, at)
+            new.parent[first] = moved[below]
+            edge[x], carried = carried, edge[x]
+            x, below, level = old.parent[x], x, level + 1
+        done = at
+    _copy_run(old, done, len(moved), 0, new, moved, done)
+
+
+@kernel
+def find_midpoints(
+    parent: Positions,
+    lengths: Numbers,
+    drops: Annotated[Array, DROPS],
+    lower: Positions,
+    twice_above: Numbers,
+    longest: Numbers,
+) -> None:
+    """For each tree, find its longest route, and the node at or next below the middle of it.
+
+    `twice_above` gets twice the distance from there to the middle. `drops` comes as zeros. O(n).
+    """
+    tree, bend = len(lower), 0  # `bend` is the top of the longest route so far
+    for x in range(len(parent) - 1, 0, -1):
+        here, best = drops[x], drops[bend]
+        if here["longest"] + here["second"] >= best["longest"] + best["second"]:
+            bend = x
+        if parent[x]:
+            above, drop = drops[unsigned(parent[x])], here["longest"] + lengths[x]
+            above["second"] = max(above["second"], min(above["longest"], drop))
+            above["child"] = choose(drop >= above["longest"], x, above["child"])
+            above["longest"] = max(above["longest"], drop)
+            continue
+        tree -= 1
+        longest[tree] = drops[bend]["longest"] + drops[bend]["second"]
+        while 2 * drops[bend]["longest"] > longest[tree]:
+            bend = drops[bend]["child"]
+        lower[tree], twice_above[tree] = bend, longest[tree] - 2 * drops[bend]["longest"]
+        bend = 0

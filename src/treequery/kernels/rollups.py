@@ -1,0 +1,66 @@
+"""Tables by position that take one O(n) pass: up from the leaves, or down from the roots.
+
+A parent stands before its children, so the pass up is the preorder backward.
+"""
+
+from treequery.kernels.types import Positions
+from treequery.runtime.intrinsics import choose, larger, unsigned
+from treequery.runtime.jit import kernel
+from treequery.runtime.types import Bools, Int32s, Int64s
+
+LEVELS_A_PASS = 63  # the bits of a set of levels
+
+
+@kernel
+def count_children(parent: Positions, counts: Int32s) -> None:
+    """`counts` comes as zeros."""
+    for above in parent[1:]:
+        counts[unsigned(above)] += 1
+
+
+@kernel
+def heights(parent: Positions, height: Int32s) -> None:
+    """`height` comes as zeros."""
+    for x in range(len(parent) - 1, 0, -1):
+        above = unsigned(parent[unsigned(x)])
+        height[above] = larger(height[above], height[unsigned(x)] + 1)
+
+
+@kernel
+def strahler_orders(parent: Positions, order: Int32s) -> None:
+    """Until a node is reached, it holds twice its children's highest order, plus 1 if two have it.
+
+    `order` comes as ones, which gives a leaf the order 1.
+    """
+    for x in range(len(parent) - 1, 0, -1):
+        above = unsigned(parent[unsigned(x)])
+        own = (order[unsigned(x)] + 1) >> 1
+        order[unsigned(x)] = own
+        order[above] = larger(order[above], 2 * own + (order[above] >> 1 == own))
+
+
+@kernel
+def nearest_marked(parent: Positions, marked: Bools, nearest: Positions) -> None:
+    """The nearest marked node on the way up, from the node itself; 0 if there is none."""
+    nearest[0] = 0
+    for x in range(1, len(parent)):
+        nearest[x] = choose(marked[x], x, nearest[unsigned(parent[x])])
+
+
+@kernel
+def add_down(parent: Positions, values: Int64s) -> None:
+    """Add to each value all those above it."""
+    for x in range(1, len(parent)):
+        values[x] += values[unsigned(parent[x])]
+
+
+@kernel
+def levels_above(parent: Positions, level: Int32s, first: int, seen: Int64s, above: Int64s) -> None:
+    """For each level, the set of the levels that stand above one of its nodes.
+
+    Bit i of a set is the level `first + i`. `seen` is a set for each position; both come as zeros.
+    """
+    for x in range(1, len(parent)):
+        inherited, bit = seen[unsigned(parent[x])], level[x] - first
+        above[unsigned(level[x])] |= inherited
+        seen[x] = inherited | (1 << bit if 0 <= bit < LEVELS_A_PASS else 0)

@@ -1,0 +1,93 @@
+"""Make a model from a model: a new shape, with the old ids and cells brought into its rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from treequery.inputs.cells import INT64, Cells, cells
+from treequery.inputs.packed_text import Text
+from treequery.kernels import cuts
+from treequery.kernels.gather import take
+from treequery.kernels.rooting import Preorder
+from treequery.kernels.types import Positions, Rows
+from treequery.model.columns import Column, Columns
+from treequery.model.columns.stored import take_cells
+from treequery.model.forest import Forest
+from treequery.model.ids import Ids, IntegerIds, TextIds
+from treequery.model.model import Model
+from treequery.runtime.types import Array
+
+
+def renumbered(layout: cuts.Layout, old_row: Rows) -> tuple[Preorder, Rows]:
+    """Give some nodes new rows, in the order of their old ones. Also returns those, by new row."""
+    keys = old_row.astype(np.int64) << 32 | np.arange(len(old_row))
+    keys[1:].sort()
+    position = keys.astype(np.int32)
+    row = np.zeros(len(keys), np.int32)
+    row[position[1:]] = np.arange(len(keys) - 1, dtype=np.int32)
+    return Preorder(layout.parent, layout.depth, row, position), (keys[1:] >> 32).astype(np.int32)
+
+
+def derived_model(
+    model: Model, order: Preorder, rows: Rows | None, edges: Positions, lengths: Cells | None = None
+) -> Model:
+    """A node table of the shape `order`. The other arguments go by its rows.
+
+    `rows` are the old rows. None means all, and then a new node for each row that `order` has more.
+    `edges` are the old positions whose edges give the cells above each node; 0 for empty ones.
+    `lengths`, if given, stand in for the lengths of those edges.
+    """
+    old, count = model.forest, len(edges)
+    forest = Forest(_ids(old, rows, count), order).derived_from(old)
+    no_edge = edges == 0 if old.edges is None else take(old.depth, edges) <= 0
+    edge_rows = take(old.edge_row, edges)
+
+    columns = {}
+    for name, column in model.columns.items():
+        if column.on_edges:
+            columns[name] = column.take(edge_rows, no_edge)
+        else:
+            columns[name] = column.padded(count) if rows is None else column.take(rows)
+    if lengths is not None:
+        missing = no_edge if lengths.missing is None else no_edge | lengths.missing
+        lengths = Cells(lengths.data, missing if missing.any() else None)
+        if model.length_column is not None:
+            columns[model.length_column] = Column(lengths, on_edges=True)
+    elif model.lengths is not None:
+        lengths = cells(take_cells(model.lengths, edge_rows, no_edge))
+
+    # The names of an edge list's ends, such as `from` and `to`, do not say which is the parent.
+    origin = model.origin if old.edges is None else model.origin._replace(id_columns=())
+    return replace(model, forest=forest, columns=Columns(columns), lengths=lengths, origin=origin)
+
+
+def _ids(old: Forest, rows: Rows | None, count: int) -> Ids:
+    """A forest takes its ids over, so even the same ones need an index of their own."""
+    more = count - len(old)
+    if isinstance(old.ids, TextIds):
+        text = old.ids.text if rows is None else old.ids.text.take(rows)
+        return TextIds(Text.join([text, _unused_text(old, more)]) if more > 0 else text)
+    keys = old.ids.values if rows is None else take(old.ids.values, rows)
+    return IntegerIds.of(np.append(keys, _unused_integers(old, more)) if more > 0 else keys)
+
+
+def _unused_text(forest: Forest, count: int) -> Text:
+    """Ids such as `#12`, as nodes without a name have in a Newick tree."""
+    unused: list[str] = []
+    first = len(forest)
+    while len(unused) < count:
+        tried = np.array([f"#{first + i}" for i in range(count + first - len(forest))], object)
+        unused += tried[forest.search(tried) == 0].tolist()
+        first += len(tried)
+    return Text.pack(unused[:count])
+
+
+def _unused_integers(forest: Forest, count: int) -> Array:
+    """The next after all that are or were in use; the least positive ones, if int64 ends there."""
+    used = forest.ids.values
+    if forest.retired is not None:
+        used = np.concatenate([used, *forest.retired])
+    last = int(used.max(initial=0))
+    if last + count <= INT64.max:
+        return np.arange(1, count + 1) + last
+    return np.setdiff1d(np.arange(1, len(used) + count + 1), used)[:count]

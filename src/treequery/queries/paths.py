@@ -1,0 +1,124 @@
+"""Whole routes: as a long table of their nodes, and as text from the root down."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treequery.errors import InputError
+from treequery.inputs.packed_text import Text
+from treequery.kernels import rollups, strings, trails
+from treequery.kernels.gather import take
+from treequery.limits import require_memory
+from treequery.model.forest import Forest, Found
+from treequery.model.model import Model
+from treequery.queries.batch import RAISE, answer
+from treequery.queries.lineage import ancestry_of, labels_at
+from treequery.queries.routes import ROOT
+from treequery.runtime.threads import LONG_CHUNK, spread
+from treequery.runtime.types import Array
+
+_BYTES_A_ROW = 20  # its query, its node, and the position of that
+_BYTES_A_STR = 64  # besides its characters
+
+
+class Paths(NamedTuple):
+    """The long table of `Tree.paths`: a row for each node of each route.
+
+    Attributes
+    ----------
+    query : ndarray of int64
+        The index of the route in the flattened batch, in order.
+    node : ndarray of ids
+        The nodes of each route, from its start to its end.
+
+    Examples
+    --------
+    >>> tq.Tree.from_parents([-1, 0, 1]).paths([2, 0])
+    Paths(query=array([0, 0, 0, 1]), node=array([2, 1, 0, 0]))
+    """
+
+    query: NDArray[np.int64]
+    node: NDArray[np.int64 | np.object_]
+
+
+def _starts(sizes: Array) -> Array:
+    starts = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=starts[1:])
+    return starts
+
+
+def _spread_by_size(task: Callable[[int, int], object], starts: Array, chunk: int) -> None:
+    """`spread` over items of unequal size, of which each task gets about `chunk` in all."""
+    spread(lambda lo, hi: task(*np.searchsorted(starts, (lo, hi))), int(starts[-1]), chunk)
+
+
+def _legs(forest: Forest, u: Array, v: Array, default: object) -> list[Array]:
+    """For each route: its ends, the count of its nodes, and how many of those follow its top.
+
+    Ends in different trees become the one node 0, if there is a default.
+    """
+
+    def solve(u: Array, v: Array, *out: Array) -> Array | None:
+        start, end, size, falling = out
+        top = take(forest.depth, forest.lca(u, v))
+        joined = top >= 0
+        start[:], end[:] = u * joined, v
+        falling[:] = (take(forest.depth, v) - top) * joined
+        size[:] = take(forest.depth, start) - top + falling + 1
+        return ~joined if default is RAISE else None
+
+    ends = [np.atleast_1d(u), v]
+    return [f.reshape(-1) for f in answer(solve, ends, ["int32"] * 4, RAISE, forest.explain_apart)]
+
+
+def paths(forest: Forest, u: object, v: object, default: object) -> Paths:
+    start = forest.locate(u)
+    if v is ROOT:
+        start = end = start.reshape(-1)
+        sizes, falling = take(forest.depth, start) + 1, np.zeros(len(start), np.int32)
+    else:
+        start, end, sizes, falling = _legs(forest, start, forest.locate(v), default)
+    starts = _starts(sizes)
+    rows = int(starts[-1])
+    require_memory(rows * _BYTES_A_ROW, f"a table of {rows:,} rows, one for each node of a route,")
+    query, positions = np.empty(rows, np.int64), np.empty(rows, np.int32)
+
+    def write(lo: int, hi: int) -> None:
+        routes = start[lo:hi], end[lo:hi], falling[lo:hi], starts[lo : hi + 1]
+        trails.write_routes(forest.parent, *routes, lo, query, positions)
+
+    def name(positions: Array, out: Array) -> Array | None:
+        out[:] = positions
+        return None if default is RAISE else out == 0
+
+    _spread_by_size(write, starts, LONG_CHUNK)
+    return Paths(query, answer(name, [positions], [forest.names], default, chunk=LONG_CHUNK)[0])
+
+
+def packed_path_text(model: Model, u: object, label: str | None, sep: str) -> Text:
+    """`path_text` for a flattened batch, with no Python object for each."""
+    if not isinstance(sep, str) or "\0" in sep:
+        raise InputError(f"sep must be text with no NUL character, not {sep!r}")
+    import polars as pl
+
+    layout, found = ancestry_of(model.forest, model.forest.locate(u).reshape(-1))
+    pieces = Text.pack(labels_at(model, label, layout.source).cast(pl.String))
+    mark = np.frombuffer(bytearray(sep.encode()), np.uint8)
+    reach = pieces.sizes() + len(mark)
+    reach[0] = 0
+    rollups.add_down(layout.parent, reach)
+    starts = _starts(take(reach, found) - len(mark) + 1)
+    require_memory(
+        2 * int(starts[-1]) + _BYTES_A_STR * len(found), f"the text of {len(found):,} paths"
+    )
+    out = np.zeros(starts[-1] + strings.PADDING, np.uint8)
+    trails.write_texts(layout.parent, pieces.data, pieces.starts, mark, found, starts[1:], out)
+    return Text(out, starts)
+
+
+def path_text(model: Model, u: object, label: str | None, sep: str) -> Any:
+    found = model.forest.locate(u)
+    texts = packed_path_text(model, Found(found), label, sep).to_objects()
+    return texts.reshape(found.shape) if found.ndim else texts[0]

@@ -1,0 +1,146 @@
+"""Trees of some of a tree's nodes. Each call says which it keeps; `_restricted` does the rest."""
+
+import numpy as np
+
+from treequery.errors import InputError, RangeError
+from treequery.inputs.cells import INT64, Cells, first_true
+from treequery.kernels import cuts
+from treequery.kernels.gather import take
+from treequery.model.derived import derived_model, renumbered
+from treequery.model.forest import Forest
+from treequery.model.model import Model
+from treequery.queries.rollups import child_counts
+from treequery.runtime.lazy import kept
+from treequery.runtime.types import Array
+
+
+def in_preorder(*parts: Array) -> Array:
+    """0, then the distinct positions in order: a selection, as the kernels take it."""
+    positions = np.concatenate([np.zeros(1, np.int32), *(part.reshape(-1) for part in parts)])
+    positions.sort()
+    return np.compress(np.diff(positions, prepend=-1) != 0, positions)
+
+
+def hung(forest: Forest, chosen: Array) -> cuts.Layout:
+    """The selection as a forest, in which each node hangs from its nearest chosen ancestor."""
+    layout = cuts.Layout(chosen, np.empty_like(chosen), np.empty_like(chosen))
+    cuts.hang(forest.end, layout)
+    return layout
+
+
+def filled(forest: Forest, chosen: Array) -> Array:
+    """The selection, with every node that has a chosen one both above it and below it."""
+    count = cuts.fill_between(forest.parent, forest.end, chosen, np.empty(0, np.int32))
+    between = np.zeros(count, np.int32)
+    cuts.fill_between(forest.parent, forest.end, chosen, between)
+    return between
+
+
+def _chosen(forest: Forest, nodes: object) -> Array:
+    chosen = in_preorder(forest.locate_set(nodes))
+    if len(chosen) == 1:
+        raise InputError("a tree needs at least one node, and none was given")
+    return chosen
+
+
+def subtree(model: Model, u: object) -> Model:
+    forest = model.forest
+    starts = _chosen(forest, u)[1:]
+    stops = np.maximum.accumulate(take(forest.end, starts))
+    starts[1:] = np.maximum(starts[1:], stops[:-1])  # nothing is left of one that is inside another
+    sizes = stops - starts
+    left_out = np.repeat(stops - np.cumsum(sizes, dtype=np.int32) - 1, sizes)
+    chosen = np.arange(len(left_out) + 1, dtype=np.int32)
+    chosen[1:] += left_out
+    return _restricted(model, chosen, chosen)
+
+
+def select(model: Model, nodes: object) -> Model:
+    chosen = _chosen(model.forest, nodes)
+    return _restricted(model, chosen, filled(model.forest, chosen))
+
+
+def prune(model: Model, nodes: object, simplify: bool) -> Model:
+    """The LCAs of neighbours in preorder are the LCAs of all pairs."""
+    forest = model.forest
+    given = _chosen(forest, nodes)
+    chosen = in_preorder(given, forest.lca(given[1:-1], given[2:]))
+    between = filled(forest, chosen)
+    return _restricted(model, chosen if simplify else between, between)
+
+
+def simplify(model: Model, keep: object) -> Model:
+    forest = model.forest
+    stays = (child_counts(forest) != 1) | (forest.depth <= 0)
+    if keep is not None:
+        stays[forest.locate_set(keep)] = True
+    every = np.arange(len(stays), dtype=np.int32)
+    return _restricted(model, np.compress(stays, every), every)
+
+
+def _restricted(model: Model, chosen: Array, between: Array) -> Model:
+    """The tree of the chosen positions. `between` is those, and all that their edges pass over."""
+    forest = model.forest
+    layout = hung(forest, chosen)
+    order, rows = renumbered(layout, take(forest.row, chosen))
+    new_position = order.position[1:]
+    cut_off = (layout.depth == 0) & (take(forest.depth, chosen) > 0)
+    edges = take(np.where(cut_off, np.int32(0), chosen), new_position)
+    lengths = None
+    if len(between) > len(chosen):
+        sums, missing = _merged_lengths(model, layout, between)
+        lengths = Cells(take(sums, new_position), take(missing, new_position))
+    return derived_model(model, order, rows, edges, lengths)
+
+
+@kept
+def _lengths_by_position(model: Model) -> Cells:
+    """The lengths, and 0 in their gaps; then 1 in each gap, unless only roots have them."""
+    forest = model.forest
+    if model.lengths is None:
+        return Cells(np.ones(len(forest.parent), np.int64))
+    data, missing = model.lengths
+    data = take(data, forest.edge_row)
+    if missing is None:
+        return Cells(data)
+    missing = take(missing, forest.edge_row)
+    data[missing] = 0
+    return Cells(data, missing.astype(np.int64) if missing[forest.depth > 0].any() else None)
+
+
+def _merged_lengths(model: Model, layout: cuts.Layout, between: Array) -> tuple[Array, Array]:
+    """By new position, the sum of the old lengths up to the new parent, and which have a gap."""
+    forest, chosen = model.forest, layout.source
+    depths = take(forest.depth, chosen[1:])
+    top, levels = int(depths.min()), int(np.ptp(depths)) + 1
+    roots = np.flatnonzero(layout.depth <= 0)
+
+    def added(values: Array) -> Array:
+        tallies = np.zeros(levels + 1, cuts.TALLY.of(values.dtype))
+        sums = np.empty(len(chosen), values.dtype)
+        cuts.add_between(forest.depth, values, between, chosen, top, tallies, sums)
+        sums[roots] = values[chosen[roots]]
+        return sums
+
+    lengths, gaps = _lengths_by_position(model)
+    sums = added(lengths)
+    missing = np.zeros(len(chosen), bool) if gaps is None else added(gaps) > 0
+    if sums.dtype.kind == "f":
+        overflowed = np.isinf(sums) if np.isfinite(_largest_length(model)) else None
+    elif _largest_length(model) * levels > INT64.max:  # a sum that wrapped is 2^64 from the truth
+        overflowed = abs(added(lengths.astype(np.float64)) - sums) > INT64.max
+    else:
+        overflowed = None
+    if overflowed is not None and (x := first_true(overflowed & ~missing)) is not None:
+        ends = (forest.id_at(chosen[end]) for end in (layout.parent[x], x))
+        raise RangeError(
+            "the lengths from {!r} down to {!r} add up to more than {} holds: scale them down with"
+            " with_lengths".format(*ends, sums.dtype)
+        )
+    return sums, missing
+
+
+@kept
+def _largest_length(model: Model) -> float:
+    lengths = _lengths_by_position(model).data
+    return float(max(np.fmax.reduce(lengths), -float(np.fmin.reduce(lengths))))

@@ -11,6 +11,7 @@ from treequery.api.types import Column, Count, Integers, Items, Node, Nodes
 from treequery.model.forest import Forest, Found
 from treequery.queries import lineage, paths, rollups, structure
 from treequery.queries.batch import RAISE
+from treequery.queries.path_text import path_text
 from treequery.queries.paths import Paths
 from treequery.queries.routes import ROOT
 from treequery.runtime.types import Array
@@ -304,4 +305,4 @@ class Shape(TreeBase):
         array(['0 > 1 > 4', '0 > 2'], dtype=object)
         """
         self._rooted("path_text")
-        return paths.path_text(self._model, self._or_every_node(u), label, sep)
+        return path_text(self._model, u, label, sep)

@@ -48,13 +48,6 @@ def nearest_marked(parent: Positions, marked: Bools, nearest: Positions) -> None
 
 
 @kernel
-def add_down(parent: Positions, values: Int64s) -> None:
-    """Add to each value all those above it."""
-    for x in range(1, len(parent)):
-        values[x] += values[unsigned(parent[x])]
-
-
-@kernel
 def levels_above(parent: Positions, level: Int32s, first: int, seen: Int64s, above: Int64s) -> None:
     """For each level, the set of the levels that stand above one of its nodes.
 

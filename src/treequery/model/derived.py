@@ -6,39 +6,50 @@ import numpy as np
 
 from treequery.inputs.cells import INT64, Cells, cells
 from treequery.inputs.packed_text import Text
-from treequery.kernels import cuts
 from treequery.kernels.gather import take
-from treequery.kernels.rooting import Preorder
 from treequery.kernels.types import Positions, Rows
 from treequery.model.columns import Column, Columns
 from treequery.model.columns.stored import take_cells
 from treequery.model.forest import Forest
 from treequery.model.ids import Ids, IntegerIds, TextIds
 from treequery.model.model import Model
-from treequery.runtime.types import Array
+from treequery.runtime.types import Array, Int32s
 
 
-def renumbered(layout: cuts.Layout, old_row: Rows) -> tuple[Preorder, Rows]:
-    """Give some nodes new rows, in the order of their old ones. Also returns those, by new row."""
-    keys = old_row.astype(np.int64) << 32 | np.arange(len(old_row))
-    keys[1:].sort()
-    position = keys.astype(np.int32)
-    row = np.zeros(len(keys), np.int32)
-    row[position[1:]] = np.arange(len(keys) - 1, dtype=np.int32)
-    return Preorder(layout.parent, layout.depth, row, position), (keys[1:] >> 32).astype(np.int32)
+def in_row_order(old_row: Rows) -> tuple[Rows, Positions, Rows]:
+    """New rows for some nodes, in the order of their old rows, which are given by new position.
+
+    Returns the `row` and `position` of a `Preorder`, and the old row of each new one.
+    """
+    position, old_rows = sorted_with_index(old_row[1:])
+    position += 1
+    row = np.zeros(len(old_row), np.int32)
+    row[position] = np.arange(len(position), dtype=np.int32)
+    return row, np.concatenate([row[:1], position]), old_rows
+
+
+def sorted_with_index(numbers: Int32s) -> tuple[Int32s, Int32s]:
+    """`argsort` and `sort`, several times faster than the first alone."""
+    keys = numbers.astype(np.int64)
+    keys <<= 32
+    keys |= np.arange(len(keys), dtype=np.int32)
+    keys.sort()
+    index = keys.astype(np.int32)
+    keys >>= 32
+    return index, keys.astype(np.int32)
 
 
 def derived_model(
-    model: Model, order: Preorder, rows: Rows | None, edges: Positions, lengths: Cells | None = None
+    model: Model, forest: Forest, rows: Rows | None, edges: Positions, lengths: Cells | None = None
 ) -> Model:
-    """A node table of the shape `order`. The other arguments go by its rows.
+    """The model of a new node table, `forest`. The other arguments go by its rows.
 
-    `rows` are the old rows. None means all, and then a new node for each row that `order` has more.
+    `rows` are the old rows. None means all, and then empty cells for any rows that it has more.
     `edges` are the old positions whose edges give the cells above each node; 0 for empty ones.
     `lengths`, if given, stand in for the lengths of those edges.
     """
-    old, count = model.forest, len(edges)
-    forest = Forest(_ids(old, rows, count), order).derived_from(old)
+    old, count = model.forest, len(forest)
+    forest = forest.derived_from(old)
     no_edge = edges == 0 if old.edges is None else take(old.depth, edges) <= 0
     edge_rows = take(old.edge_row, edges)
 
@@ -61,14 +72,16 @@ def derived_model(
     return replace(model, forest=forest, columns=Columns(columns), lengths=lengths, origin=origin)
 
 
-def _ids(old: Forest, rows: Rows | None, count: int) -> Ids:
-    """A forest takes its ids over, so even the same ones need an index of their own."""
-    more = count - len(old)
+def derived_ids(old: Forest, rows: Rows | None = None, more: int = 0) -> Ids:
+    """The ids of some rows, or of all, and then so many unused ones.
+
+    A forest takes its ids over, so even the same ids need an index of their own.
+    """
     if isinstance(old.ids, TextIds):
         text = old.ids.text if rows is None else old.ids.text.take(rows)
-        return TextIds(Text.join([text, _unused_text(old, more)]) if more > 0 else text)
+        return TextIds(Text.join([text, _unused_text(old, more)]) if more else text)
     keys = old.ids.values if rows is None else take(old.ids.values, rows)
-    return IntegerIds.of(np.append(keys, _unused_integers(old, more)) if more > 0 else keys)
+    return IntegerIds.of(np.append(keys, _unused_integers(old, more)) if more else keys)
 
 
 def _unused_text(forest: Forest, count: int) -> Text:

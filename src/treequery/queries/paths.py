@@ -1,26 +1,21 @@
-"""Whole routes: as a long table of their nodes, and as text from the root down."""
+"""Whole routes, as a long table of their nodes."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from treequery.errors import InputError
-from treequery.inputs.packed_text import Text
-from treequery.kernels import rollups, strings, trails
+from treequery.kernels import trails
 from treequery.kernels.gather import take
 from treequery.limits import require_memory
-from treequery.model.forest import Forest, Found
-from treequery.model.model import Model
+from treequery.model.forest import Forest
 from treequery.queries.batch import RAISE, answer
-from treequery.queries.lineage import ancestry_of, labels_at
 from treequery.queries.routes import ROOT
 from treequery.runtime.threads import LONG_CHUNK, spread
 from treequery.runtime.types import Array
 
 _BYTES_A_ROW = 20  # its query, its node, and the position of that
-_BYTES_A_STR = 64  # besides its characters
 
 
 class Paths(NamedTuple):
@@ -43,7 +38,8 @@ class Paths(NamedTuple):
     node: NDArray[np.int64 | np.object_]
 
 
-def _starts(sizes: Array) -> Array:
+def starts_of(sizes: Array) -> Array:
+    """Where each item starts if they stand end to end, and where the last one ends."""
     starts = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=starts[1:])
     return starts
@@ -80,7 +76,7 @@ def paths(forest: Forest, u: object, v: object, default: object) -> Paths:
         sizes, falling = take(forest.depth, start) + 1, np.zeros(len(start), np.int32)
     else:
         start, end, sizes, falling = _legs(forest, start, forest.locate(v), default)
-    starts = _starts(sizes)
+    starts = starts_of(sizes)
     rows = int(starts[-1])
     require_memory(rows * _BYTES_A_ROW, f"a table of {rows:,} rows, one for each node of a route,")
     query, positions = np.empty(rows, np.int64), np.empty(rows, np.int32)
@@ -95,30 +91,3 @@ def paths(forest: Forest, u: object, v: object, default: object) -> Paths:
 
     _spread_by_size(write, starts, LONG_CHUNK)
     return Paths(query, answer(name, [positions], [forest.names], default, chunk=LONG_CHUNK)[0])
-
-
-def packed_path_text(model: Model, u: object, label: str | None, sep: str) -> Text:
-    """`path_text` for a flattened batch, with no Python object for each."""
-    if not isinstance(sep, str) or "\0" in sep:
-        raise InputError(f"sep must be text with no NUL character, not {sep!r}")
-    import polars as pl
-
-    layout, found = ancestry_of(model.forest, model.forest.locate(u).reshape(-1))
-    pieces = Text.pack(labels_at(model, label, layout.source).cast(pl.String))
-    mark = np.frombuffer(bytearray(sep.encode()), np.uint8)
-    reach = pieces.sizes() + len(mark)
-    reach[0] = 0
-    rollups.add_down(layout.parent, reach)
-    starts = _starts(take(reach, found) - len(mark) + 1)
-    require_memory(
-        2 * int(starts[-1]) + _BYTES_A_STR * len(found), f"the text of {len(found):,} paths"
-    )
-    out = np.zeros(starts[-1] + strings.PADDING, np.uint8)
-    trails.write_texts(layout.parent, pieces.data, pieces.starts, mark, found, starts[1:], out)
-    return Text(out, starts)
-
-
-def path_text(model: Model, u: object, label: str | None, sep: str) -> Any:
-    found = model.forest.locate(u)
-    texts = packed_path_text(model, Found(found), label, sep).to_objects()
-    return texts.reshape(found.shape) if found.ndim else texts[0]

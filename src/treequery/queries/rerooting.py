@@ -7,7 +7,7 @@ from treequery.inputs.cells import Cells, first_true, require_exact_in_float
 from treequery.kernels import cuts
 from treequery.kernels.gather import take
 from treequery.kernels.rooting import Preorder
-from treequery.model.derived import derived_model
+from treequery.model.derived import derived_ids, derived_model
 from treequery.model.forest import Forest
 from treequery.model.model import Model
 from treequery.queries.coverage import coverage_of
@@ -41,7 +41,8 @@ def _turned(model: Model, roots: Array) -> Model:
     old = cuts.Layout(forest.row, forest.parent, forest.depth)
     cuts.turn(old, forest.end, roots, cuts.Layout(row, parent, depth), moved, edges)
     order = Preorder(parent, depth, row, take(moved, forest.position))
-    return derived_model(model, order, None, take(edges, forest.position[1:]))
+    new = Forest(derived_ids(forest), order)
+    return derived_model(model, new, None, take(edges, forest.position[1:]))
 
 
 def reroot_at_midpoint(model: Model) -> Model:
@@ -71,7 +72,7 @@ def _split(model: Model, lower: Array, twice_lower: Array, twice_upper: Array) -
     Both parts of an edge keep its cells, but for the length. No two of the edges share a tree.
     """
     forest, count = model.forest, len(model.forest)
-    order = _with_nodes_above(forest, lower)
+    new = Forest(derived_ids(forest, more=len(lower)), _with_nodes_above(forest, lower))
     edges = np.concatenate([forest.position[1:], lower])
     lengths = _halved(model, np.concatenate([twice_lower, twice_upper]))
     whole = Cells(np.ones(forest.rows, np.int64)) if model.lengths is None else model.lengths
@@ -79,7 +80,7 @@ def _split(model: Model, lower: Array, twice_lower: Array, twice_upper: Array) -
     missing = None if whole.missing is None else take(whole.missing, rows)
     data = take(whole.data, rows).astype(lengths.dtype)
     data[np.concatenate([forest.row[lower], np.arange(count, len(edges))])] = lengths
-    return derived_model(model, order, None, edges, Cells(data, missing))
+    return derived_model(model, new, None, edges, Cells(data, missing))
 
 
 def _halved(model: Model, twice: Array) -> Array:

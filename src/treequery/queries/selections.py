@@ -3,14 +3,18 @@
 import numpy as np
 
 from treequery.errors import InputError, RangeError
-from treequery.inputs.cells import INT64, Cells, first_true
+from treequery.inputs.cells import INT64, Cells, cells, first_true
 from treequery.kernels import cuts
 from treequery.kernels.gather import take
-from treequery.model.derived import derived_model, renumbered
+from treequery.kernels.rooting import Preorder
+from treequery.model.columns.stored import take_cells
+from treequery.model.derived import derived_ids, derived_model, in_row_order
 from treequery.model.forest import Forest
+from treequery.model.ids import Ids
 from treequery.model.model import Model
 from treequery.queries.rollups import child_counts
 from treequery.runtime.lazy import kept
+from treequery.runtime.threads import together
 from treequery.runtime.types import Array
 
 
@@ -81,16 +85,22 @@ def simplify(model: Model, keep: object) -> Model:
 def _restricted(model: Model, chosen: Array, between: Array) -> Model:
     """The tree of the chosen positions. `between` is those, and all that their edges pass over."""
     forest = model.forest
-    layout = hung(forest, chosen)
-    order, rows = renumbered(layout, take(forest.row, chosen))
-    new_position = order.position[1:]
-    cut_off = (layout.depth == 0) & (take(forest.depth, chosen) > 0)
-    edges = take(np.where(cut_off, np.int32(0), chosen), new_position)
-    lengths = None
-    if len(between) > len(chosen):
-        sums, missing = _merged_lengths(model, layout, between)
-        lengths = Cells(take(sums, new_position), take(missing, new_position))
-    return derived_model(model, order, rows, edges, lengths)
+
+    def find_edges() -> tuple[cuts.Layout, Array, Cells | None]:
+        layout = hung(forest, chosen)
+        cut_off = (layout.depth == 0) & (take(forest.depth, chosen) > 0)
+        merged = _merged_lengths(model, layout, between) if len(between) > len(chosen) else None
+        return layout, np.where(cut_off, np.int32(0), chosen), merged
+
+    def find_nodes() -> tuple[Array, Array, Array, Ids]:
+        row, position, old_rows = in_row_order(take(forest.row, chosen))
+        return row, position, old_rows, derived_ids(forest, old_rows)
+
+    found = together(len(chosen), find_edges, find_nodes)
+    (layout, edges, merged), (row, position, old_rows, ids) = found
+    new = Forest(ids, Preorder(layout.parent, layout.depth, row, position))
+    lengths = None if merged is None else cells(take_cells(merged, position[1:]))
+    return derived_model(model, new, old_rows, take(edges, position[1:]), lengths)
 
 
 @kept
@@ -108,8 +118,8 @@ def _lengths_by_position(model: Model) -> Cells:
     return Cells(data, missing.astype(np.int64) if missing[forest.depth > 0].any() else None)
 
 
-def _merged_lengths(model: Model, layout: cuts.Layout, between: Array) -> tuple[Array, Array]:
-    """By new position, the sum of the old lengths up to the new parent, and which have a gap."""
+def _merged_lengths(model: Model, layout: cuts.Layout, between: Array) -> Cells:
+    """By new position, the sum of the old lengths up to the new parent; missing if one is."""
     forest, chosen = model.forest, layout.source
     depths = take(forest.depth, chosen[1:])
     top, levels = int(depths.min()), int(np.ptp(depths)) + 1
@@ -137,7 +147,7 @@ def _merged_lengths(model: Model, layout: cuts.Layout, between: Array) -> tuple[
             "the lengths from {!r} down to {!r} add up to more than {} holds: scale them down with"
             " with_lengths".format(*ends, sums.dtype)
         )
-    return sums, missing
+    return Cells(sums, missing if missing.any() else None)
 
 
 @kept

@@ -37,7 +37,7 @@ def _blank_at_roots(forest: Forest, by_node: Array) -> pl.Series:
     return pl.Series(by_node).scatter(forest.row[forest.roots], None)
 
 
-def _columns_with_lengths(model: Model) -> tuple[dict[str, Column], str | None]:
+def columns_with_lengths(model: Model) -> tuple[dict[str, Column], str | None]:
     """The columns, with one more if none holds the lengths; and the name of the one that does."""
     columns = dict(model.columns.items())
     if model.lengths is None or model.length_column is not None:
@@ -92,7 +92,7 @@ def _lost_without_roots(model: Model) -> list[str]:
 def to_frame(model: Model) -> pl.DataFrame:
     """A row for each node: id, parent, then the columns. A tree without roots gives its edges."""
     require_polars()
-    columns, _ = _columns_with_lengths(model)
+    columns, _ = columns_with_lengths(model)
     cells = [(_series(name, column.load()), column.on_edges) for name, column in columns.items()]
     if lost := _lost_without_roots(model):
         errors.warn(
@@ -131,7 +131,7 @@ def _are_integers(text: pl.Series) -> bool:
 def write_table(model: Model, path: files.FilePath | None) -> None:
     """Write `to_frame` as a text table or a sheet. One warning names all that it cannot hold."""
     require_polars()
-    columns, length = _columns_with_lengths(model)
+    columns, length = columns_with_lengths(model)
     is_sheet = path is not None and files.suffix(path) == "xlsx"
     cells, unfit = [], []
     for name, column in columns.items():

@@ -1,25 +1,31 @@
-"""A saved tree: one ordinary Parquet table, with notes in its metadata. See docs/formats.md."""
+"""A saved tree: one ordinary Parquet table, with notes in its metadata. See docs/saving.md."""
 
+import functools
+import io
 import json
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from treequery.errors import InputError, placed
-from treequery.inputs.cells import cells, first_true, numeric
-from treequery.io import files
+from treequery.io import exporting, files, frames, output
 from treequery.io.formats import table as plain_table
 from treequery.io.options import ReadOptions, Roles
-from treequery.io.tables import reading, writing
-from treequery.io.tables.table import holding, unused_name
+from treequery.io.tables import checksum, exact_cells, parquet, writing
+from treequery.io.tables.table import Table, unused_name
+from treequery.limits import require_polars
 from treequery.model import building
-from treequery.model.columns import Column, Columns, id_series, to_series
+from treequery.model.columns import Column, Columns, id_series
 from treequery.model.forest import Forest
 from treequery.model.model import Model, Origin
 
-VERSION = 1
+VERSION = 2
 _KEY = "treequery"
+_DAMAGED = "it is damaged, since its checksum does not match: restore it from a copy"
+_DAMAGED_NOTES = "its treequery metadata is damaged"
 
 
 class Notes(NamedTuple):
@@ -31,97 +37,205 @@ class Notes(NamedTuple):
     length_is_own_column: bool  # one that the tree had, as against one added for saving
     roots: list[Any] | None  # of an edge list
     lone: list[Any]  # the nodes of an edge list that have no edge
+    # From version 2:
+    on_edges: Sequence[str] = ()
+    node_ids: str | None = None  # of an edge list that has columns on nodes, and so a row for each
+    numpy_types: Mapping[str, str] = MappingProxyType({})
+    retired: list[list[int]] | None = None  # the old ids, and the new
+    checksum: str | None = None  # last, where `checksum.fill_in` looks for it
 
 
-def as_table(tree: Model) -> tuple[pl.DataFrame, Notes]:
-    forest, origin, taken = tree.forest, tree.origin, tree.columns.names
-    ids, by_edge = id_series(forest.ids), forest.edges is not None
-    names = origin.id_columns or (("source", "target") if by_edge else ("node", "parent"))
-    first, second = (unused_name(name, taken) for name in names)
-    ends = [ids.gather(to_series("", rows)) for rows in forest.end_rows()]
-    table = [ends[0].alias(first), ends[1].alias(second)]
-    table += [to_series(name, tree.columns[name].load()) for name in taken]
-    length = tree.length_column
-    if tree.lengths is not None and length is None:
-        length = unused_name("length", [first, second, *taken])
-        table.append(to_series(length, tree.lengths))
-    tops = forest.roots if by_edge else forest.roots[:0]
+# Saving
+
+
+def _padded(series: pl.Series, rows: int) -> pl.Series:
+    return series if len(series) == rows else pl.concat([series, series.clear(rows - len(series))])
+
+
+def _ids_at(forest: Forest, rows: Any) -> list[Any]:
+    return id_series(forest.ids).gather(rows).to_list() if len(rows) else []
+
+
+def _table_and_notes(model: Model) -> tuple[pl.DataFrame, Notes]:
+    forest, is_edge_list = model.forest, model.forest.edges is not None
+    columns, length = exporting.columns_with_lengths(model)
+    table = exporting.id_columns(model, is_edge_list, columns)
+    numpy_types = {}
+    for name, column in columns.items():
+        series, numpy_type = exact_cells.storable(name, column.load())
+        table.append(series)
+        if numpy_type:
+            numpy_types[name] = numpy_type
+    on_edges = [name for name, column in columns.items() if column.on_edges]
+    node_ids = None
+    if is_edge_list and len(on_edges) < len(columns):
+        node_ids = unused_name("node", [series.name for series in table])
+        table = [_padded(series, len(forest)) for series in table]
+        table.append(id_series(forest.ids).alias(node_ids))
     notes = Notes(
         VERSION,
-        "edges" if by_edge else "nodes",
-        origin.format,
-        [first, second],
-        length,
-        tree.length_column is not None,
-        ids.gather(forest.row[tops]).to_list() if by_edge and forest.rooted else None,
-        ids.gather(forest.row[tops[forest.end[tops] == tops + 1]]).to_list(),
+        kind="edges" if is_edge_list else "nodes",
+        source_format=model.origin.format,
+        ids=[table[0].name, table[1].name],
+        length=length,
+        length_is_own_column=model.length_column is not None,
+        roots=_ids_at(forest, forest.row[forest.roots]) if is_edge_list and forest.rooted else None,
+        lone=_ids_at(forest, exporting.lone_nodes(forest)) if is_edge_list else [],
+        on_edges=on_edges,
+        node_ids=node_ids,
+        numpy_types=numpy_types,
+        retired=None if forest.retired is None else [ids.tolist() for ids in forest.retired],
+        checksum=checksum.BLANK,
     )
     return pl.DataFrame(table), notes
 
 
-def write(tree: Model, path: files.FilePath) -> None:
-    if files.suffix(path) != "parquet" or files.is_gzip(path):
-        raise InputError(f"a tree is saved as Parquet: end the name {path} in .parquet")
-    table, notes = as_table(tree)
-    with files.replacing(path) as file, writing.polars_errors(path):
-        table.write_parquet(file, metadata={_KEY: json.dumps(notes._asdict())})
+def write(model: Model, path: files.FilePath) -> None:
+    if files.is_gzip(path):
+        raise InputError(f"cannot write {path}: Parquet is compressed already, so leave out .gz")
+    require_polars()
+    table, notes = _table_and_notes(model)
+    with writing.polars_errors(path), output.replacing(path) as file:
+        buffer = io.BytesIO()
+        table.write_parquet(buffer, metadata={_KEY: json.dumps(notes._asdict())})
+        content = bytearray(buffer.getbuffer())
+        checksum.fill_in(content)
+        file.write(content)
 
 
-def notes_of(path: files.FilePath) -> Notes | None:
-    """None for a Parquet table that is not a saved tree."""
-    if (text := reading.parquet_metadata(path).get(_KEY)) is None:
-        return None
+# Opening
+
+
+def _parsed(text: str) -> Notes:
     try:
         fields = json.loads(text)
         if (version := fields["version"]) <= VERSION:
             notes = Notes(**fields)
-            if version == VERSION and notes.kind in ("nodes", "edges") and len(notes.ids) == 2:
+            has_checksum = notes.checksum is not None
+            is_known = (version, has_checksum) in ((1, False), (2, True))
+            if is_known and notes.kind in ("nodes", "edges") and len(notes.ids) == 2:
                 return notes
             raise ValueError
     except (ValueError, TypeError, KeyError):
-        raise InputError("its treequery metadata is damaged") from None
+        raise InputError(_DAMAGED_NOTES) from None
     raise InputError(
         f"it was saved in format version {version}, and this treequery reads up to {VERSION}:"
         " upgrade treequery"
     )
 
 
-def _nodes(ids: pl.Series, parents: pl.Series) -> Forest:
-    forest = building.from_parents(parents, ids, warn=False)
-    is_root = np.zeros(len(forest), bool)
-    is_root[forest.row[forest.roots]] = True
-    if (row := first_true(is_root & parents.is_not_null().to_numpy())) is not None:
-        raise InputError(f"the parent {parents[row]!r} is no other row's id", row)
-    return forest
+def _verified_notes(path: files.FilePath, roles: Roles) -> Notes | None:
+    """None for a plain table: one that has no notes, or whose columns of ids the user names."""
+    if files.is_folder(path):
+        return None
+    if files.is_gzip(path):
+        raise InputError("only text formats can be read gzipped, and parquet is not one")
+    with files.open_bytes(path) as file:
+        state = checksum.verify(file)
+    if state == "damaged":
+        raise InputError(_DAMAGED)
+    if roles.names_ids or (text := parquet.metadata(path).get(_KEY)) is None:
+        return None
+    notes = _parsed(text)
+    if notes.checksum is not None and state != "intact":
+        first, second = ("node", "parent") if notes.kind == "nodes" else ("source", "target")
+        raise InputError(
+            "it is damaged, or another program has rewritten it, since its checksum does not match."
+            f" To read it as a plain table, give {first}={notes.ids[0]!r} and"
+            f" {second}={notes.ids[1]!r} (--{first}, --{second})"
+        )
+    return notes
 
 
-def open_saved(path: files.FilePath, notes: Notes, roles: Roles) -> Model:
-    """`roles` may choose other lengths, and other roots for an edge list."""
-    needed = [*notes.ids, *filter(None, [notes.length])]
-    rows = reading.read(path, holding(*needed), ReadOptions("parquet"))
-    columns = {series.name: series for series in rows.frame}
-    if absent := [name for name in needed if name not in columns]:
-        raise InputError(f"the column {absent[0]!r} has been renamed")
-    first, second = map(columns.pop, notes.ids)
-    with placed(files.name_of(path), rows.name_row):
-        if notes.kind == "edges":
-            root = plain_table.roots_like(roles.root, first.dtype == pl.String) or notes.roots
-            forest = building.from_edges(first, second, root, notes.lone)
-        elif roles.root is None:
-            forest = _nodes(first, second)
-        else:
-            raise InputError("root is for an edge list, and this tree has its own roots")
-        lengths, length = None, notes.length if roles.length is None else roles.length
-        if notes.length is not None and not notes.length_is_own_column:
-            lengths, length = numeric(cells(columns.pop(notes.length)), "lengths"), roles.length
-        kept = {name: Column(cells, notes.kind == "edges") for name, cells in columns.items()}
-        origin = Origin(notes.source_format, (*notes.ids,))
-        tree = Model(forest, Columns(kept), lengths, origin=origin)
-        return tree if length is None else tree.with_length_column(str(length))
+def _rows(path: files.FilePath, notes: Notes) -> Table:
+    def require_columns(header: list[list[str]]) -> int:
+        for name in (*notes.ids, notes.length):
+            if name is not None and name not in header[0]:
+                raise InputError(f"there is no column {name!r}, which its metadata names")
+        return 0
+
+    (rows,) = parquet.chunks(path, require_columns, kept=True)
+    return rows
+
+
+def _edge_count(frame: pl.DataFrame, notes: Notes) -> int:
+    """The rows of an edge list, without those that only its columns on nodes fill."""
+    return len(frame) if notes.node_ids is None else frame[notes.ids[0]].count()
+
+
+def _roles_in(notes: Notes, given: Roles) -> Roles:
+    """The user may choose other lengths, and other roots for an edge list."""
+    first, second = notes.ids
+    roles = given._replace(length=notes.length if given.length is None else given.length)
+    if notes.kind == "edges":
+        root = notes.roots if given.root is None else given.root
+        return roles._replace(source=first, target=second, root=root)
+    if given.root is not None:
+        raise InputError("root is for an edge list, and this tree has its own roots")
+    return roles._replace(node=first, parent=second)
+
+
+def _forest(frame: pl.DataFrame, notes: Notes, roles: Roles) -> Forest:
+    first, second = (frame[name].head(_edge_count(frame, notes)) for name in notes.ids)
+    if notes.kind == "edges" and roles.missing_parents is None:
+        roots = building.roots_in_kind(roles.root, first.dtype == pl.String)
+        forest = building.from_edges(first, second, roots, notes.lone)
+    else:
+        forest = frames.forest_of(roles, first, second, None)
+    if notes.node_ids is not None and len(forest) != len(frame):
+        raise InputError("one of the roots is no node of this tree")
+    return forest if notes.retired is None else forest.with_retired(*map(np.array, notes.retired))
+
+
+def _names_on_edges(names: list[str], notes: Notes) -> set[str | None]:
+    if notes.version > 1:
+        return set(notes.on_edges)
+    if notes.kind == "edges":
+        return set(names)
+    first_lengths = "length" if notes.source_format in ("newick", "swc") else None
+    return {notes.length, first_lengths}
+
+
+def _columns(frame: pl.DataFrame, notes: Notes) -> dict[str, Column]:
+    on_edges, edges = _names_on_edges(frame.columns, notes), _edge_count(frame, notes)
+    columns = {}
+    for series in frame:
+        name = series.name
+        if name not in (*notes.ids, notes.node_ids):
+            stored: Any = series.head(edges) if name in on_edges else series
+            if name in notes.numpy_types:
+                stored = functools.partial(exact_cells.restored, stored, notes.numpy_types[name])
+            columns[name] = Column(stored, name in on_edges)
+    return columns
+
+
+def _model(frame: pl.DataFrame, notes: Notes, given: Roles) -> Model:
+    roles = _roles_in(notes, given)
+    forest, columns = _forest(frame, notes, roles), _columns(frame, notes)
+    origin = Origin(notes.source_format, tuple(notes.ids))
+    if notes.length is None or notes.length_is_own_column:
+        return frames.assemble(forest, Columns(columns), origin, roles.length)
+    model = frames.assemble(forest, Columns(columns), origin, notes.length)
+    own = {name: column for name, column in model.columns.items() if name != notes.length}
+    model = Model(forest, Columns(own), model.lengths, origin=origin)
+    return model if given.length is None else model.with_length_column(str(given.length))
 
 
 def read(path: files.FilePath, roles: Roles, options: ReadOptions) -> Model:
-    """A saved tree; or a plain table, if the file has no notes or the user names columns of ids."""
-    if (notes := notes_of(path)) and not roles.names_ids:
-        return open_saved(path, notes, roles)
-    return plain_table.read(path, roles, options)
+    if (notes := _verified_notes(path, roles)) is None:
+        return plain_table.read(path, roles, options)
+    rows = _rows(path, notes)
+    with placed(files.name_of(path), rows.name_row):
+        return _model(rows.frame, notes, roles)
+
+
+def listing(
+    path: files.FilePath, roles: Roles, options: ReadOptions
+) -> plain_table.Listing | Model:
+    """Only version 1, which has no checksum, can hold rows that are not a tree."""
+    if (notes := _verified_notes(path, roles)) is None:
+        return plain_table.listing(path, roles, options)
+    rows = _rows(path, notes)
+    if notes.version == 1 and not notes.lone:
+        return plain_table.listed(rows, _roles_in(notes, roles))
+    return _model(rows.frame, notes, roles)

@@ -38,7 +38,9 @@ def dirty_node_table(rng, name):
         length, kind = [(1.5, None), (0.0, None), (None, "missing"), (-2.0, "negative")][
             rng.choice(4, p=[0.7, 0.1, 0.1, 0.1])
         ]
-        rows.append([(node, parent, length), [*kinds, *[f"{kind} length"] * (has_edge and bool(kind))]])
+        rows.append(
+            [(node, parent, length), [*kinds, *[f"{kind} length"] * (has_edge and bool(kind))]]
+        )
 
     for node in range(size):
         if node == 0 or rng.random() < 0.1:

@@ -86,7 +86,9 @@ def _length_faults(lengths: _Lengths | None, has_edge: Bools) -> list[_Faults]:
     negative = np.flatnonzero((lengths.numbers.data < 0) & ~missing & has_edge)
     why: pl.Series | str = "the edge has no length"
     if lengths.typed is not None:
-        why = ("the length " + _shown(lengths.typed.gather(absent)) + " is no number").fill_null(why)
+        why = ("the length " + _shown(lengths.typed.gather(absent)) + " is no number").fill_null(
+            why
+        )
     values = _shown(pl.Series(lengths.numbers.data[negative]))
     return [
         _Faults("missing length", absent, why),
@@ -225,7 +227,9 @@ def _check_model(model: Model) -> pl.DataFrame:
 
 def _require_fitting(roles: Roles) -> None:
     if roles.missing_parents not in (None, "add", "ignore"):
-        raise InputError(f'missing_parents must be "add" or "ignore", not {roles.missing_parents!r}')
+        raise InputError(
+            f'missing_parents must be "add" or "ignore", not {roles.missing_parents!r}'
+        )
     if roles.missing_parents is not None and roles.source is not None:
         raise InputError("missing_parents is for a node table; an edge list has no parents")
 

@@ -15,7 +15,8 @@ _UNFIT = (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError)
 
 def restored(series: pl.Series, numpy_type: str) -> Cells:
     """The cells of a Series in the NumPy type that they were saved from."""
-    missing = series.is_null().to_numpy() if series.null_count() else None
+    marks_own_gaps = np.dtype(numpy_type).kind in "mM"  # as NaT
+    missing = series.is_null().to_numpy() if series.null_count() and not marks_own_gaps else None
     if numpy_type == "object":
         return Cells(np.fromiter(series.to_list(), object, len(series)), missing)
     return Cells(series.to_numpy().astype(numpy_type), missing)

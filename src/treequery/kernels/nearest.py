@@ -73,7 +73,7 @@ def worst_served(
 ) -> None:
     """For each set, the target that is farthest from all its sites. O(n) a set.
 
-    The sets are of one size and stand end to end. `nearest` is scratch.
+    The sets are of one size and stand end to end. `nearest` is scratch; `worst` may be empty.
     """
     site, distance = nearest
     size = len(sets) // len(radius)
@@ -84,7 +84,10 @@ def worst_served(
             site[x], distance[x] = x, 0
         from_below(parent, lengths, nearest)
         from_above(parent, lengths, nearest)
-        radius[i] = worst[i] = 0
+        farthest, target = 0, 0
         for x in range(1, len(parent)):
-            if is_target[x] and (distance[x] > radius[i] or not worst[i]):
-                radius[i], worst[i] = distance[x], x
+            if is_target[x] and (distance[x] > farthest or not target):
+                farthest, target = distance[x], x
+        radius[i] = farthest
+        if len(worst):
+            worst[i] = target

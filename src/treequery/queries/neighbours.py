@@ -1,42 +1,121 @@
 """The nearest sites to a node."""
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from treequery.kernels import nearest
+from treequery.errors import InputError
+from treequery.inputs.cells import step_counts
+from treequery.kernels import rankings, searches
 from treequery.kernels.gather import take
-from treequery.model.forest import Forest
-from treequery.queries.batch import Omitted, answer
-from treequery.queries.values import Values
+from treequery.limits import require_memory
+from treequery.queries.batch import UNNAMED, Omitted, answer
+from treequery.queries.site_index import SiteIndex
+from treequery.queries.values import lengths_of
+from treequery.runtime.threads import CHUNK
 from treequery.runtime.types import Array
+
+# A list for every node is the faster way, up to these sizes; past them, each query is a search.
+_WIDEST_RANKING = 33
+_MOST_RANKED = 1 << 27
+
+Fill: TypeAlias = Callable[[Array, Array, Array], None]  # from `u`, a stretch of both outputs each
 
 
 class NearestSite(NamedTuple):
+    """The nearest site, or with `k` the nearest few, and how far it is."""
+
     site: Any
     distance: Any
 
 
-def first_site_above(lengths: Values, sites: Array) -> nearest.Nearest:
-    lengths.require_summable(lengths.forest.height)
-    found = nearest.seeded(sites, lengths.data, 0)
-    nearest.first_above(lengths.forest.parent, lengths.data, found)
-    return found
+def _first(index: SiteIndex) -> Fill:
+    found = index.nearest
 
-
-def report_nearest(forest: Forest, found: nearest.Nearest, u: Any, default: Any) -> NearestSite:
-    def solve(u: Array, site: Array, distance: Array) -> Array:
+    def fill(u: Array, site: Array, distance: Array) -> None:
         take(found.site, u, site)
-        distance[:] = take(found.distance, u)
+        if distance.dtype == found.distance.dtype:
+            take(found.distance, u, distance)
+        else:
+            distance[:] = take(found.distance, u)
+
+    return fill
+
+
+def _toward_root(index: SiteIndex, exclude_self: bool) -> Fill:
+    tables = index.forest.parent, lengths_of(index.model).data, *index.nearest
+    return lambda u, site, distance: rankings.follow(*tables, u, exclude_self, site, distance)
+
+
+def _ranked(index: SiteIndex, width: int, exclude_self: bool) -> Fill:
+    lists = index.rankings(width)
+    return lambda u, site, distance: rankings.read(lists, u, exclude_self, site, distance)
+
+
+def _searched(index: SiteIndex, k: int, exclude_self: bool) -> Fill:
+    """The search starts from the ranked answer for one site, so that their ties agree."""
+    first, sites = _ranked(index, 1 + exclude_self, exclude_self), index.searchable
+    room = min(index.count, (k + 2) * sites.parts.height) + 1
+    position = index.forest.position[1:]
+
+    def fill(u: Array, site: Array, distance: Array) -> None:
+        first_site, first_distance = np.empty(len(u), np.int32), np.empty(len(u), distance.dtype)
+        first(u, first_site, first_distance)
+        site.fill(0)
+        site[::k], distance[::k] = first_site, first_distance
+        heap = np.empty(room, searches.CANDIDATE.of(distance.dtype))
+        searches.extend_nearest(sites, position, u, 1, heap, site, distance)
+
+    return fill
+
+
+def _method(index: SiteIndex, k: int, exclude_self: bool) -> Fill:
+    """It depends on no batch, so a node gets the same answer alone as among others."""
+    if k == 1 and not exclude_self:
+        return _first(index)
+    if index.among == "ancestors":
+        return _toward_root(index, exclude_self)
+    width = max(min(k + exclude_self, index.count), 1)
+    if width <= 2 or (width <= _WIDEST_RANKING and width * len(index.forest) <= _MOST_RANKED):
+        return _ranked(index, width, exclude_self)
+    return _searched(index, k, exclude_self)
+
+
+def _checked_count(k: Any) -> int:
+    count = step_counts(k, "k")
+    if count.ndim or count < 1:
+        raise InputError(f"k must be a single number of at least 1, not {k!r}")
+    return int(count)
+
+
+def nearest_site(index: SiteIndex, u: Any, k: Any, exclude_self: bool, default: Any) -> NearestSite:
+    forest = index.forest
+    nodes = forest.position[1:] if u is None else forest.locate(u)
+    if k is None and not (nodes.ndim or exclude_self or default is UNNAMED):
+        sites, distances = index.nearest
+        if site := sites.item(x := nodes.item()):
+            return NearestSite(forest.id_at(site), distances.item(x))
+    count = 1 if k is None else _checked_count(k)
+    require_memory(16 * count * max(nodes.size, 1), f"a result of {count:,} sites for each node")
+    fill = _method(index, count, exclude_self)
+
+    def solve(u: Array, *ranks_and_outputs: Array) -> Array:
+        site, distance = ranks_and_outputs[-2:]
+        fill(np.ascontiguousarray(u[::count]), site, distance)
         return np.equal(site, 0)
 
-    def explain(u: int) -> str:
-        return f"no site is in reach of {forest.id_at(u)!r}"
+    def explain(u: int, rank: int = 0) -> str:
+        other = "other " if exclude_self else ""
+        if rank == 0:
+            return f"no {other}site is in reach of {forest.id_at(u)!r}"
+        return f"k is {count:,}, and {forest.id_at(u)!r} has only {rank:,} {other}in reach"
 
-    nodes = forest.position[1:] if u is None else forest.locate(u)
-    number = "float64" if found.distance.dtype.kind == "f" else "int64"
+    inputs = [nodes] if k is None else [nodes[..., None], np.arange(count, dtype=np.int32)]
+    number = "float64" if lengths_of(index.model).is_float else "int64"
     fills = None if default is np.ma.masked or isinstance(default, Omitted) else [default, math.inf]
+    chunk = count * max(CHUNK // count, 1)
     return NearestSite(
-        *answer(solve, [nodes], [forest.names, number], default, explain, fills=fills)
+        *answer(solve, inputs, [forest.names, number], default, explain, chunk, fills)
     )

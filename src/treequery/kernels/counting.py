@@ -1,0 +1,235 @@
+"""Count or weigh the sites within a radius, on the hierarchy of `parts`: a merge-sort tree.
+
+The far half of each view lists the distances from its start to its sites, in order, and perhaps
+the running totals of their weights. The far halves that come in sight on the way out from a node
+hold every other node once. So a query is O(log n) binary searches, and subtracts no weight.
+Building takes O(n + s log n) time and memory for s sites.
+"""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from treequery.kernels.parts import NO_LINK, Parts, node_of_view, node_part, step_out
+from treequery.kernels.searches import BLOCK, WALKER, Sites, own_reach, to_own_top
+from treequery.kernels.types import NUMBER, Numbers, Positions
+from treequery.runtime.arrays import allocate
+from treequery.runtime.intrinsics import choose, prefetch, unsigned
+from treequery.runtime.jit import inline, kernel
+from treequery.runtime.types import Array, Int32s, Int64s, OneOf, Record
+
+WEIGHT = OneOf("int64", "float64")
+
+# The list of a view's far half: where it stands, and its least and largest distance.
+LIST = Record(offset=NUMBER, least=NUMBER, largest=NUMBER, start="int64", size="int64")
+# A binary search for the last distance that is at most `limit`, among `size` from `start`.
+SEARCH = Record(limit=NUMBER, start="int64", first="int64", size="int32", query="int32")
+
+_UNUSED = -1
+
+
+class Layout(NamedTuple):
+    size: Int32s  # by part: how many sites it holds
+    start: Int64s  # by view: where its list is built
+
+
+class Lists(NamedTuple):
+    views: Annotated[Array, LIST]
+    distance: Numbers  # all lists, end to end
+    site: Positions  # beside them; empty if there will be no weights
+
+
+@kernel
+def _lay_out(parts: Parts, layout: Layout) -> int:
+    """Give each far half a place, which its near half uses before it, and so on. Returns the end."""
+    size, start = layout
+    for view in range(0, len(parts.halves), 2):
+        halves = parts.halves[view]
+        size[view >> 1] = size[unsigned(halves["near"] >> 1)] + size[unsigned(halves["far"] >> 1)]
+    total = 0
+    for view in range(len(parts.halves) - 1, -1, -1):
+        near, far = unsigned(parts.halves[view]["near"]), unsigned(parts.halves[view]["far"])
+        start[far] = total
+        total += size[far >> 1]
+        if start[near] == _UNUSED:
+            start[near] = start[view]
+    return total
+
+
+def lay_out(sites: Sites) -> tuple[Layout, int]:
+    """Where the lists will stand, and their total length."""
+    count = len(sites.parts.link)
+    layout = Layout(np.empty(count, np.int32), np.full(2 * count, _UNUSED, np.int64))
+    layout.size[-len(sites.is_site) :] = sites.is_site
+    return layout, _lay_out(sites.parts, layout)
+
+
+@inline
+def _list_node(sites: Sites, layout: Layout, lists: Lists, view: int) -> None:
+    x, start = node_of_view(sites.parts, view), layout.start[unsigned(view)]
+    if x > 0 and start != _UNUSED and sites.is_site[x]:
+        lists.distance[start] = own_reach(sites, view)
+        if len(lists.site):
+            lists.site[start] = x
+
+
+@inline
+def _merge(lists: Lists, near: Array, far: Array, out: int, offset: float, cap: float) -> None:
+    """Merge two lists, each a start and a size. Backward, so `out` may be the near start."""
+    distance, site = lists.distance, lists.site
+    i, j = near[0] + near[1] - 1, far[0] + far[1] - 1
+    at = out + near[1] + far[1] - 1
+    while j >= far[0]:
+        moved = min(distance[np.uint64(j)] + offset, cap)
+        own = distance[np.uint64(max(i, near[0]))]
+        from_near = (i >= near[0]) & (own > moved)
+        distance[np.uint64(at)] = choose(from_near, own, moved)
+        if len(site):
+            site[np.uint64(at)] = site[np.uint64(choose(from_near, i, j))]
+        i, j, at = i - from_near, j - 1 + from_near, at - 1
+    if out != near[0]:
+        for k in range(i + 1 - near[0]):
+            distance[out + k] = distance[near[0] + k]
+            if len(site):
+                site[out + k] = site[near[0] + k]
+
+
+@kernel
+def fill_lists(sites: Sites, layout: Layout, lists: Lists, first: int, stop: int) -> None:
+    """Build the lists of these views. The views before them are done."""
+    parts, (size, start) = sites.parts, layout
+    for view in range(first, stop):
+        halves, entry = parts.halves[view], lists.views[view]
+        near, far = unsigned(halves["near"]), unsigned(halves["far"])
+        _list_node(sites, layout, lists, near)
+        _list_node(sites, layout, lists, far)
+        entry["offset"], entry["start"], entry["size"] = (
+            halves["offset"],
+            start[far],
+            size[far >> 1],
+        )
+        entry["least"] = entry["largest"] = parts.far
+        if entry["size"]:
+            entry["least"] = lists.distance[entry["start"]]
+            entry["largest"] = lists.distance[entry["start"] + entry["size"] - 1]
+        if start[view] != _UNUSED:
+            near_list, far_list = (start[near], size[near >> 1]), (start[far], size[far >> 1])
+            _merge(lists, near_list, far_list, start[view], halves["offset"], parts.far)
+
+
+def empty_lists(sites: Sites, total: int, with_sites: bool) -> Lists:
+    number = sites.parts.lengths.dtype
+    views = allocate(len(sites.parts.halves), LIST.of(number))
+    return Lists(views, allocate(total + 1, number), allocate(total * with_sites, np.int32))
+
+
+@kernel
+def add_up(
+    start: Int64s,
+    size: Int64s,
+    site: Positions,
+    weights: Annotated[Array, WEIGHT],
+    totals: Annotated[Array, WEIGHT],
+) -> None:
+    """The running totals of the weights, which are by position, along each of these lists."""
+    for i in range(len(start)):
+        total = 0
+        for at in range(start[i], start[i] + size[i]):
+            prefetch(weights, site[min(at + 32, len(site) - 1)])
+            total += weights[unsigned(site[at])]
+            totals[at] = total
+
+
+@inline
+def _plan_block(
+    sites: Sites, views: Array, u: Array, limit: Array, walkers: Array, searches: Array
+) -> int:
+    """Note a search for each list that has a site in reach. Returns their count."""
+    parts, count = sites.parts, 0
+    for query in range(len(u)):
+        x, walker = unsigned(u[query]), walkers[query]
+        walker["to_top"], walker["to_bottom"] = to_own_top(sites, x), 0
+        walker["link"], walker["query"] = parts.link[node_part(parts, x)], query
+    walking = len(u) if len(views) else 0
+    while walking:
+        for i in range(walking):
+            prefetch(views, walkers[i]["link"] >> 1)
+            prefetch(views, walkers[i]["link"] >> 1 ^ 1)
+            prefetch(parts.link, walkers[i]["link"] >> 2)
+        earlier, walking = walking, 0
+        for i in range(earlier):
+            walker, query = walkers[i], unsigned(walkers[i]["query"])
+            view, start, to_top, to_bottom = step_out(
+                parts, views, walker["link"], walker["to_top"], walker["to_bottom"]
+            )
+            entry, link = views[unsigned(view)], parts.link[unsigned(view >> 1)]
+            search, left = searches[unsigned(count)], limit[query] - start
+            is_whole = entry["largest"] <= left
+            search["limit"], search["query"], search["first"] = left, query, entry["start"]
+            search["start"] = entry["start"] + choose(is_whole, entry["size"] - 1, 0)
+            search["size"] = choose(is_whole, 1, entry["size"])
+            count += entry["least"] <= left
+            walker = walkers[unsigned(walking)]
+            walker["to_top"], walker["to_bottom"] = to_top, to_bottom
+            walker["link"], walker["query"] = link, query
+            walking += (link != NO_LINK) & (min(to_top, to_bottom) <= limit[query])
+    return count
+
+
+@inline
+def _search_in_step(distance: Array, searches: Array, unfinished: Array) -> None:
+    """Halve all searches in turn, so that their cache misses overlap, until each has size 1."""
+    count = 0
+    for i in range(len(searches)):
+        unfinished[unsigned(count)] = i
+        count += searches[i]["size"] > 1
+    while count:
+        earlier, count = count, 0
+        for k in range(earlier):
+            i = unsigned(unfinished[k])
+            start, size = searches[i]["start"], searches[i]["size"]
+            middle = start + (size >> 1)
+            start = choose(distance[np.uint64(middle)] <= searches[i]["limit"], middle, start)
+            size -= size >> 1
+            prefetch(distance, start + (size >> 1))
+            searches[i]["start"], searches[i]["size"] = start, size
+            unfinished[unsigned(count)] = i
+            count += size > 1
+
+
+class Scratch(NamedTuple):
+    walkers: Annotated[Array, WALKER]
+    searches: Annotated[Array, SEARCH]
+    unfinished: Int32s
+
+
+def scratch(sites: Sites) -> Scratch:
+    number, room = sites.parts.lengths.dtype, BLOCK * (sites.parts.height + 1)
+    return Scratch(
+        np.empty(BLOCK, WALKER.of(number)), np.empty(room, SEARCH.of(number)), np.empty(room, "i4")
+    )
+
+
+@kernel
+def add_others(
+    sites: Sites,
+    lists: Lists,
+    totals: Annotated[Array, WEIGHT],
+    u: Positions,
+    limit: Numbers,
+    work: Scratch,
+    out: Annotated[Array, WEIGHT],
+) -> None:
+    """Add to `out` the weight of the sites in reach, `u` aside; with no `totals`, their count."""
+    for first in range(0, len(u), BLOCK):
+        stop = min(first + BLOCK, len(u))
+        count = _plan_block(
+            sites, lists.views, u[first:stop], limit[first:stop], work.walkers, work.searches
+        )
+        _search_in_step(lists.distance, work.searches[:count], work.unfinished)
+        for i in range(count):
+            search = work.searches[i]
+            last = search["start"]
+            out[first + search["query"]] += (
+                totals[last] if len(totals) else last + 1 - search["first"]
+            )

@@ -1,0 +1,49 @@
+"""The hierarchy of parts, which all searches by distance share, whatever their sites."""
+
+import weakref
+from typing import Any
+
+import numpy as np
+
+from treequery.kernels import farthest
+from treequery.kernels.parts import Parts, build_parts
+from treequery.limits import require_memory
+from treequery.queries.coverage import Coverage
+from treequery.runtime.lazy import lazy, once
+from treequery.runtime.types import Array
+
+_INDEX_BYTES = 80  # for each node: the parts, or the forks of one set of sites or targets
+
+
+class Hierarchy:
+    def __init__(self, coverage: Coverage) -> None:
+        self._parent, self._far = coverage.forest.parent, coverage.far
+        # As int64 or float64, and without -0.0, whose bits would not sort as its value does.
+        self.lengths: Array = np.abs(coverage.lengths, dtype=coverage.number)
+        self._latest: tuple[Array | None, farthest.Targets] | None = None
+
+    def require_room(self) -> None:
+        count = len(self._parent) - 1
+        require_memory(_INDEX_BYTES * count, f"an index of {count:,} nodes")
+
+    @lazy
+    def parts(self) -> Parts:
+        self.require_room()
+        return build_parts(self._parent, self.lengths, self._far)
+
+    def targets(self, coverage: Coverage, positions: Array | None) -> farthest.Targets:
+        """The index of these targets. The latest is kept, for a loop that asks again."""
+        latest = self._latest
+        if latest is None or not np.array_equal(latest[0], positions):  # type: ignore[arg-type]
+            parts = self.parts
+            self.require_room()
+            latest = positions, farthest.index_targets(parts, coverage.mask(positions))
+            self._latest = latest
+        return latest[1]
+
+
+_HIERARCHIES: Any = weakref.WeakKeyDictionary()
+
+
+def hierarchy_of(coverage: Coverage) -> Hierarchy:
+    return once(_HIERARCHIES, coverage, lambda: Hierarchy(coverage))

@@ -1,0 +1,180 @@
+"""The indexes of a set of sites. Each is built on first use, and the latest sets keep theirs."""
+
+import weakref
+from typing import Any
+
+import numpy as np
+
+from treequery.errors import InputError
+from treequery.kernels import counting, nearest, rankings, searches
+from treequery.limits import require_memory
+from treequery.model.forest import Forest, Found
+from treequery.model.model import Model
+from treequery.queries.coverage import Coverage, coverage_of
+from treequery.queries.hierarchy import hierarchy_of
+from treequery.queries.values import lengths_of
+from treequery.runtime.arrays import allocate
+from treequery.runtime.lazy import kept, lazy, once
+from treequery.runtime.threads import CHUNK, spread
+from treequery.runtime.types import Array
+
+_SETS_KEPT = 4
+_LISTS_BYTES = 120  # for each node, besides the distances
+
+
+def require_among(forest: Forest, among: str) -> None:
+    if among not in ("all", "ancestors", "descendants"):
+        raise InputError(f'among must be "all", "ancestors" or "descendants", not {among!r}')
+    if among != "all":
+        forest.require_roots(f"a site among {among}")
+
+
+class SiteIndex:
+    """`sites` are positions, perhaps repeated; None means all nodes."""
+
+    def __init__(self, model: Model, sites: Array | None, among: str) -> None:
+        self.model: Model = weakref.proxy(model)  # which keeps this index: no cycle delays freeing
+        self.forest, self.among = model.forest, among
+        self.sites = np.arange(1, len(model.forest) + 1, dtype=np.int32) if sites is None else sites
+        self._rankings: rankings.Rankings | None = None
+        self._totals: tuple[Array, Array] | None = None
+
+    @property
+    def coverage(self) -> Coverage:
+        return coverage_of(self.model)
+
+    @lazy
+    def is_site(self) -> Array:
+        mask = np.zeros(len(self.forest.parent), bool)
+        mask[self.sites] = True
+        return mask
+
+    @lazy
+    def count(self) -> int:
+        return int(np.count_nonzero(self.is_site))
+
+    @lazy
+    def nearest(self) -> nearest.Nearest:
+        if self.among != "ancestors":
+            return self.coverage.nearest(self.sites, also_above=self.among == "all")
+        lengths = lengths_of(self.model)
+        lengths.require_summable(self.forest.height)
+        found = nearest.seeded(self.sites, lengths.data, 0)
+        nearest.first_above(self.forest.parent, lengths.data, found)
+        return found
+
+    def rankings(self, width: int) -> rankings.Rankings:
+        """Lists of at least `width` sites. The widest so far is kept."""
+        found, forest = self._rankings, self.forest
+        if found is None or found.width < width:
+            require_memory(12 * width * len(forest), f"an index of the {width} nearest sites")
+            lengths, also_above = hierarchy_of(self.coverage).lengths, self.among == "all"
+            found = self._rankings = rankings.rank_sites(
+                forest.parent, forest.end, lengths, self.is_site, width, also_above
+            )
+        return found
+
+    @lazy
+    def searchable(self) -> searches.Sites:
+        hierarchy = hierarchy_of(self.coverage)
+        parts = hierarchy.parts
+        hierarchy.require_room()
+        return searches.index_sites(parts, self.is_site, self.forest.row, self.among)
+
+    def _build_lists(self, with_sites: bool) -> counting.Lists:
+        sites, what = self.searchable, f"an index for counting {self.count:,} sites"
+        require_memory(_LISTS_BYTES * len(self.forest), what)
+        layout, total = counting.lay_out(sites)
+        require_memory(_LISTS_BYTES * len(self.forest) + total * (20 if with_sites else 8), what)
+        lists = counting.empty_lists(sites, total, with_sites)
+        for first in range(0, len(lists.views), CHUNK):
+            counting.fill_lists(sites, layout, lists, first, min(first + CHUNK, len(lists.views)))
+        return lists
+
+    @lazy
+    def lists(self) -> counting.Lists:
+        return self._build_lists(with_sites=False)
+
+    @lazy
+    def lists_with_sites(self) -> counting.Lists:
+        return self._build_lists(with_sites=True)
+
+    def totals(self, weights: Array) -> Array:
+        """Running totals beside `lists_with_sites`, of weights by position. The latest are kept."""
+        latest = self._totals
+        if latest is None or not _are_same(latest[0], weights):
+            views, _, site = self.lists_with_sites
+            require_memory(8 * len(site), f"an index for weighing {self.count:,} sites")
+            totals = allocate(len(site), weights.dtype)
+
+            def add_up(lo: int, hi: int) -> None:
+                start, size = (views[field][lo:hi].copy() for field in ("start", "size"))
+                counting.add_up(start, size, site, weights, totals)
+
+            spread(add_up, len(views))
+            latest = self._totals = weights, totals
+        return latest[1]
+
+
+def _are_same(a: Array, b: Array) -> bool:
+    """Bit for bit. Arrays of objects are the same if they hold the very same objects."""
+    return a.dtype == b.dtype and a.shape == b.shape and a.tobytes() == b.tobytes()
+
+
+class _Known:
+    """An index, with a copy of the ids that it was last asked for by, which saves a lookup."""
+
+    def __init__(self, index: SiteIndex, given: Any) -> None:
+        self.index, self._given, self._bytes = index, None, b""
+        if isinstance(given, Found):
+            self._given = given
+        elif type(given) is np.ndarray:
+            self._given = given.copy()  # it keeps objects alive, whose addresses are the bytes
+            self._bytes = self._given.tobytes()
+        elif type(given) in (list, tuple, set, range) and set(map(type, given)) <= {int, str}:
+            self._given = given if type(given) is range else type(given)(given)
+
+    def was_given(self, given: Any) -> bool:
+        own = self._given
+        if type(given) is not type(own):
+            return False
+        if isinstance(own, np.ndarray):
+            return bool(given.dtype == own.dtype and given.tobytes() == self._bytes)
+        if isinstance(own, Found):
+            return given is own
+        try:
+            return bool(given == own)
+        except (ValueError, TypeError):  # it holds arrays, or pandas' NA
+            return False
+
+
+@kept
+def _latest_sets(model: Model) -> dict[str, list[_Known]]:
+    """For each `among`, the latest first. A list is replaced whole, so threads need no lock."""
+    return {}
+
+
+@kept
+def _all_nodes(model: Model) -> dict[str, SiteIndex]:
+    return {}
+
+
+def index_of_all(model: Model, among: str) -> SiteIndex:
+    require_among(model.forest, among)
+    return once(_all_nodes(model), among, lambda: SiteIndex(model, None, among))
+
+
+def index_of(model: Model, sites: Any, among: str) -> SiteIndex:
+    """The index of the sites that a user gave: one of the latest few, if they were given before."""
+    require_among(model.forest, among)
+    latest_sets = _latest_sets(model)
+    latest = latest_sets.get(among, [])
+    known = next((known for known in latest if known.was_given(sites)), None)
+    if known is None:
+        positions = model.forest.locate_set(sites).reshape(-1)
+        same = (known.index for known in latest if _are_same(known.index.sites, positions))
+        known = _Known(next(same, None) or SiteIndex(model, positions, among), sites)
+    if not latest or latest[0] is not known:
+        others = [other for other in latest if other.index is not known.index]
+        latest_sets[among] = [known, *others[: _SETS_KEPT - 1]]
+    return known.index

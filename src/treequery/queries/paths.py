@@ -12,10 +12,11 @@ from treequery.limits import require_memory
 from treequery.model.forest import Forest
 from treequery.queries.batch import RAISE, answer
 from treequery.queries.routes import ROOT
-from treequery.runtime.threads import LONG_CHUNK, spread
+from treequery.runtime.threads import spread
 from treequery.runtime.types import Array
 
-_BYTES_A_ROW = 20  # its query, its node, and the position of that
+_BYTES_A_ROW = 20  # its query and its node, and at times the position of that
+_ROWS_A_TASK = 1 << 18
 
 
 class Paths(NamedTuple):
@@ -47,7 +48,7 @@ def starts_of(sizes: Array) -> Array:
 
 def _spread_by_size(task: Callable[[int, int], object], starts: Array, chunk: int) -> None:
     """`spread` over items of unequal size, of which each task gets about `chunk` in all."""
-    spread(lambda lo, hi: task(*np.searchsorted(starts, (lo, hi))), int(starts[-1]), chunk)
+    spread(lambda lo, hi: task(*np.searchsorted(starts, (lo, hi)).tolist()), int(starts[-1]), chunk)
 
 
 def _legs(forest: Forest, u: Array, v: Array, default: object) -> list[Array]:
@@ -79,15 +80,28 @@ def paths(forest: Forest, u: object, v: object, default: object) -> Paths:
     starts = starts_of(sizes)
     rows = int(starts[-1])
     require_memory(rows * _BYTES_A_ROW, f"a table of {rows:,} rows, one for each node of a route,")
-    query, positions = np.empty(rows, np.int64), np.empty(rows, np.int32)
+    names = forest.names.values if default is RAISE else None  # a default decides the dtype later
+    query, node = (
+        np.empty(rows, np.int64),
+        np.empty(rows, np.int32 if names is None else names.dtype),
+    )
 
     def write(lo: int, hi: int) -> None:
-        routes = start[lo:hi], end[lo:hi], falling[lo:hi], starts[lo : hi + 1]
-        trails.write_routes(forest.parent, *routes, lo, query, positions)
+        part = slice(starts[lo], starts[hi])
+        routes = start[lo:hi], end[lo:hi], falling[lo:hi], starts[lo : hi + 1] - starts[lo]
+        positions = node[part] if names is None else np.empty(len(query[part]), np.int32)
+        trails.write_routes(forest.parent, *routes, lo, query[part], positions)
+        if names is not None:
+            take(names, positions, node[part])
 
-    def name(positions: Array, out: Array) -> Array | None:
+    _spread_by_size(write, starts, _ROWS_A_TASK)
+    return Paths(query, _named(forest, node, default) if names is None else node)
+
+
+def _named(forest: Forest, positions: Array, default: object) -> Array:
+    def solve(positions: Array, out: Array) -> Array:
         out[:] = positions
-        return None if default is RAISE else out == 0
+        return np.equal(out, 0)
 
-    _spread_by_size(write, starts, LONG_CHUNK)
-    return Paths(query, answer(name, [positions], [forest.names], default, chunk=LONG_CHUNK)[0])
+    nodes: Array = answer(solve, [positions], [forest.names], default)[0]
+    return nodes

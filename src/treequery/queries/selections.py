@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from treequery.errors import InputError, RangeError
-from treequery.inputs.cells import INT64, Cells, cells, first_true
+from treequery.errors import InputError
+from treequery.inputs.cells import Cells, cells
 from treequery.kernels import cuts
 from treequery.kernels.gather import take
 from treequery.kernels.rooting import Preorder
@@ -12,8 +12,8 @@ from treequery.model.derived import derived_ids, derived_model, in_row_order
 from treequery.model.forest import Forest
 from treequery.model.ids import Ids
 from treequery.model.model import Model
+from treequery.queries.merging import merged_lengths
 from treequery.queries.rollups import child_counts
-from treequery.runtime.lazy import kept
 from treequery.runtime.threads import together
 from treequery.runtime.types import Array
 
@@ -89,7 +89,7 @@ def _restricted(model: Model, chosen: Array, between: Array) -> Model:
     def find_edges() -> tuple[cuts.Layout, Array, Cells | None]:
         layout = hung(forest, chosen)
         cut_off = (layout.depth == 0) & (take(forest.depth, chosen) > 0)
-        merged = _merged_lengths(model, layout, between) if len(between) > len(chosen) else None
+        merged = merged_lengths(model, layout, between) if len(between) > len(chosen) else None
         return layout, np.where(cut_off, np.int32(0), chosen), merged
 
     def find_nodes() -> tuple[Array, Array, Array, Ids]:
@@ -101,56 +101,3 @@ def _restricted(model: Model, chosen: Array, between: Array) -> Model:
     new = Forest(ids, Preorder(layout.parent, layout.depth, row, position))
     lengths = None if merged is None else cells(take_cells(merged, position[1:]))
     return derived_model(model, new, old_rows, take(edges, position[1:]), lengths)
-
-
-@kept
-def _lengths_by_position(model: Model) -> Cells:
-    """The lengths, and 0 in their gaps; then 1 in each gap, unless only roots have them."""
-    forest = model.forest
-    if model.lengths is None:
-        return Cells(np.ones(len(forest.parent), np.int64))
-    data, missing = model.lengths
-    data = take(data, forest.edge_row)
-    if missing is None:
-        return Cells(data)
-    missing = take(missing, forest.edge_row)
-    data[missing] = 0
-    return Cells(data, missing.astype(np.int64) if missing[forest.depth > 0].any() else None)
-
-
-def _merged_lengths(model: Model, layout: cuts.Layout, between: Array) -> Cells:
-    """By new position, the sum of the old lengths up to the new parent; missing if one is."""
-    forest, chosen = model.forest, layout.source
-    depths = take(forest.depth, chosen[1:])
-    top, levels = int(depths.min()), int(np.ptp(depths)) + 1
-    roots = np.flatnonzero(layout.depth <= 0)
-
-    def added(values: Array) -> Array:
-        tallies = np.zeros(levels + 1, cuts.TALLY.of(values.dtype))
-        sums = np.empty(len(chosen), values.dtype)
-        cuts.add_between(forest.depth, values, between, chosen, top, tallies, sums)
-        sums[roots] = values[chosen[roots]]
-        return sums
-
-    lengths, gaps = _lengths_by_position(model)
-    sums = added(lengths)
-    missing = np.zeros(len(chosen), bool) if gaps is None else added(gaps) > 0
-    if sums.dtype.kind == "f":
-        overflowed = np.isinf(sums) if np.isfinite(_largest_length(model)) else None
-    elif _largest_length(model) * levels > INT64.max:  # a sum that wrapped is 2^64 from the truth
-        overflowed = abs(added(lengths.astype(np.float64)) - sums) > INT64.max
-    else:
-        overflowed = None
-    if overflowed is not None and (x := first_true(overflowed & ~missing)) is not None:
-        ends = (forest.id_at(chosen[end]) for end in (layout.parent[x], x))
-        raise RangeError(
-            "the lengths from {!r} down to {!r} add up to more than {} holds: scale them down with"
-            " with_lengths".format(*ends, sums.dtype)
-        )
-    return Cells(sums, missing if missing.any() else None)
-
-
-@kept
-def _largest_length(model: Model) -> float:
-    lengths = _lengths_by_position(model).data
-    return float(max(np.fmax.reduce(lengths), -float(np.fmin.reduce(lengths))))

@@ -26,7 +26,7 @@ def frame_of(tree):
     return exporting.to_frame(model_of(tree))
 
 
-def random_forest(rng, ids):
+def random_forest(rng, ids, labels):
     ids = rng.permutation(np.array(ids, object)).tolist()
     parents = [
         ids[rng.integers(at)] if at and rng.random() < 0.9 else None for at in range(len(ids))
@@ -35,17 +35,18 @@ def random_forest(rng, ids):
         rng.random(len(ids)) < 0.5, rng.choice(LENGTHS, len(ids)), rng.random(len(ids))
     )
     columns = {"id": ids, "up": parents, "km": lengths}
-    columns |= {'a, "b"': rng.choice(AWKWARD, len(ids)), "n": rng.integers(2**63, size=len(ids))}
+    columns |= {'a, "b"': rng.choice(labels, len(ids)), "n": rng.integers(2**63, size=len(ids))}
     return tq.Tree.from_table(columns, "id", "up", "km")
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "txt", "csv.gz", "xlsx", "parquet"])
-@pytest.mark.parametrize("ids", [AWKWARD, range(-3, 30), [2**63 - 1 - i for i in range(30)]])
+@pytest.mark.parametrize("ids", [None, range(-3, 30), [2**63 - 1 - i for i in range(30)]])
 def test_a_round_trip(tmp_path, suffix, ids):
+    labels = AWKWARD if suffix in ("tsv", "txt") else [*AWKWARD, "two\nlines"]
+    if suffix == "xlsx":
+        labels = [label for label in labels if label == label.strip()]
     for seed in range(3):
-        if ids is AWKWARD and suffix in ("csv", "xlsx", "parquet"):
-            ids = [*AWKWARD, "two\nlines"]
-        tree = random_forest(np.random.default_rng(seed), list(ids))
+        tree = random_forest(np.random.default_rng(seed), list(ids or labels), labels)
         tree.save(tmp_path / f"t.{suffix}")
         back = tq.read(tmp_path / f"t.{suffix}", "id", "up", "km")
         assert back.nodes.tolist() == tree.nodes.tolist() and back.columns == tree.columns
@@ -54,7 +55,8 @@ def test_a_round_trip(tmp_path, suffix, ids):
             == tree.parent(tree.nodes, default=None).tolist()
         )
         assert np.array_equal(back.lengths, tree.lengths, equal_nan=True)
-        assert all(back[name].tolist() == tree[name].tolist() for name in tree.columns[1:])
+        for name in tree.columns[1:]:
+            assert back[name].tolist() == tree[name].tolist()
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
@@ -118,6 +120,11 @@ def test_one_warning_names_all_that_is_lost(tmp_path):
     (message,) = (str(warning.message) for warning in caught)
     assert "('tags')" in message and "on edges ('toll')" in message and "ids are text" in message
     assert (tmp_path / "t.csv").read_text() == "node,parent,km,toll\n1,,,\n2,1,1,2\n"
+
+
+def test_a_sheet_warns_of_outer_spaces(tmp_path):
+    with pytest.warns(UserWarning, match="spaces around text.*'source'"):
+        tq.Tree.from_edges(["a "], ["b"]).save(tmp_path / "t.xlsx")
 
 
 def test_tabs_cannot_hold_a_line_break(tmp_path):

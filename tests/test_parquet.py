@@ -78,16 +78,15 @@ def test_folders_that_are_no_table(tmp_path):
         tq.read(tmp_path, "id", "up")
 
 
-def test_more_than_2_to_the_32_rows(parts):
+def test_more_than_2_to_the_32_rows(parts, monkeypatch):
     folder = parts({"0.parquet": {"a": pl.repeat(True, 1 << 23, eager=True)}})
     for number in range(1, 513):
         (folder / f"{number}.parquet").hardlink_to(folder / "0.parquet")
     first, second = itertools.islice(chunks(folder), 2)
     assert second.name_row(0) == f"row {len(first.frame) + 1} of 0.parquet"
+    monkeypatch.setattr("treequery.limits.free_memory", lambda: 0)
     with pytest.raises(tq.TooLargeError, match="4,303,355,904 rows"):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("treequery.limits.free_memory", lambda: 0)
-            next(parquet.chunks(folder, lambda rows: 0, kept=True))
+        next(parquet.chunks(folder, lambda rows: 0, kept=True))
 
 
 def test_a_stream_and_a_name_that_is_not_utf_8(tmp_path):

@@ -215,7 +215,7 @@ def test_a_rewritten_file_is_only_a_plain_table(path):
     TREES["nodes"]().save(path)
     metadata = {"treequery": pl.read_parquet_metadata(path)["treequery"]}
     pl.DataFrame(NODES | {"more": [1, 2, 3, 4]}).write_parquet(path, metadata=metadata)
-    with pytest.raises(tq.InputError, match="rewritten.*node='id' and parent='up'"):
+    with pytest.raises(tq.InputError, match=r"rewritten.*node='id' and parent='up'"):
         tq.read(path)
     assert tq.read(path, "id", "up")["more"].tolist() == [1, 2, 3, 4]
 

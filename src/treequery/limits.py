@@ -1,7 +1,7 @@
 """The stated limits, and the checks that refuse input past them before anything is allocated."""
 
 # pathlib would add to the start-up of every command.
-# ruff: noqa: PTH
+# ruff: noqa: PTH112, PTH118, PTH123, PTH208
 
 import functools
 import math

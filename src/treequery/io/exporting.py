@@ -147,5 +147,10 @@ def write_table(model: Model, path: files.FilePath | None) -> None:
     table = _laid_out(model, cells)
     writing.write([table], path)
     lost = _listed("the columns whose cells are not plain values", unfit)
-    if lost := lost + _lost_in_any_table(model, table, length):
+    lost += _lost_in_any_table(model, table, length)
+    if is_sheet:
+        texts = [column for column in table if column.dtype == pl.String]
+        padded = [text.name for text in texts if writing.has_outer_spaces(text)]
+        lost += _listed("the spaces around text, once it is read from a sheet", padded)
+    if lost:
         errors.warn(f"a plain table does not keep {'; '.join(lost)}. A .parquet file keeps more")

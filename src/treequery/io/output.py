@@ -1,7 +1,7 @@
 """Where bytes go: a file that appears whole or not at all, or a stream that loses none."""
 
 # pathlib and shutil would add to the start-up of every command.
-# ruff: noqa: PTH
+# ruff: noqa: PTH101, PTH105, PTH108, PTH110, PTH113, PTH114, PTH115, PTH116, PTH118, PTH120, PTH123
 
 import contextlib
 import io

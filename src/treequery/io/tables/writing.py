@@ -45,7 +45,7 @@ def _plain(column: pl.Series) -> pl.Series:
     return column.cast(pl.String) if column.dtype in _TEXT_TYPES else column
 
 
-def _has_outer_spaces(text: pl.Series) -> bool:
+def has_outer_spaces(text: pl.Series) -> bool:
     return bool((text.str.strip_chars().str.len_bytes() != text.str.len_bytes()).any())
 
 
@@ -71,7 +71,7 @@ def _lines(chunk: pl.DataFrame, separator: str) -> memoryview:
     if separator == "\t":
         for text in texts:
             _refuse_line_breaks(text)
-    quote_here = any(map(_has_outer_spaces, texts))  # Polars would leave those cells bare
+    quote_here = any(map(has_outer_spaces, texts))  # Polars would leave those cells bare
     if quote_here:
         columns = [_quoted(c, separator) if c.dtype == pl.String else c for c in columns]
     buffer = io.BytesIO()

@@ -2,7 +2,8 @@
 
 Each subtree passes up its farthest unserved target (`need`) and its nearest site (`have`). A site
 is placed only when no candidate could serve that target by way of the parent, and it is then the
-candidate nearest to the subtree's top, which is best for everything else.
+candidate nearest to the subtree's top, which is best for everything else. Where sites
+serve only what lies below them, "nearest" looks only upward, and no `have` is passed up.
 
 The pass also brackets the radius: every radius from `below` up to just under `above` makes the
 same choices. A search for the least radius jumps to those ends, and so finishes exactly.
@@ -25,6 +26,7 @@ class Demand(NamedTuple):
     lengths: Lengths
     served: Lengths  # a target's distance to an existing site, or `far`; -1 for other nodes
     detour: Lengths  # the distance to the nearest candidate by way of the parent
+    serves_upward: bool  # or else a site serves only what lies below it
 
 
 @inline
@@ -43,7 +45,7 @@ def cover(
 ) -> tuple[int, float, float]:
     """Write in `tops` each position whose nearest candidate is chosen. Returns (count, below,
     above), and gives up at one more than `tops` can hold. `pending` is a stack, by depth."""
-    depth, lengths, served, detour = demand
+    depth, lengths, served, detour, serves_upward = demand
     far = lengths[0]
     below: float = 0
     count, above = 0, far
@@ -65,7 +67,8 @@ def cover(
                 return count + 1, below, above
             tops[count], have, wanting = x, to_candidate[x], False
             count += 1
-        need, have = choose(wanting, need + lengths[x], -1), have + lengths[x]
+        need = choose(wanting, need + lengths[x], -1)
+        have = choose(serves_upward, have + lengths[x], far)
         beside["need"] = need if need > beside["need"] else beside["need"]
         beside["have"] = have if have < beside["have"] else beside["have"]
     return count, below, above

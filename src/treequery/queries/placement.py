@@ -1,4 +1,4 @@
-"""Optimal placement of sites: one greedy pass for a radius, and a search over radii for a count."""
+"""The sites with the least radius: one greedy pass for a radius, and a search for a count."""
 
 import math
 import numbers
@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treequery.errors import InputError, NoAnswerError
-from treequery.inputs.cells import is_bool, step_counts
-from treequery.kernels import greedy
+from treequery.inputs.cells import is_bool
+from treequery.kernels import greedy, nearest
 from treequery.kernels.gather import take
+from treequery.kernels.types import Positions
 from treequery.queries.coverage import Coverage
 from treequery.queries.structure import ids_in_row_order
 from treequery.runtime.types import Array
@@ -19,67 +20,142 @@ TOLERANCE = 1e-9  # a float distance this close to the radius, relatively, is wi
 
 
 class Placement(NamedTuple):
+    """What `Tree.place_sites` gives for the radius objective.
+
+    Attributes
+    ----------
+    sites : ndarray
+        The new sites, in the order of `Tree.nodes`.
+    radius : int or float
+        The largest distance from a target to the site that serves it, new or existing.
+
+    Examples
+    --------
+    >>> tq.Tree.from_parents([-1, 0, 1, 2, 3]).place_sites(1)
+    Placement(sites=array([2]), radius=2)
+    """
+
     sites: Array
-    radius: Any
+    radius: int | float
 
 
-class _Problem:
-    def __init__(self, coverage: Coverage, candidates: Any, targets: Any, existing: Any) -> None:
-        self.coverage, self.forest = coverage, (forest := coverage.forest)
-        lengths, self.is_float = coverage.lengths, coverage.number == "float64"
-        self.existing = forest.locate([] if existing is None else existing).reshape(-1)
-        self.is_target = coverage.mask(None if targets is None else forest.locate(targets))
-        self.candidate = coverage.nearest(
-            forest.position[1:] if candidates is None else forest.locate(candidates).reshape(-1)
+class Siting:
+    """Who is to be served and from where, whatever the objective. The arrays go by position."""
+
+    def __init__(
+        self,
+        coverage: Coverage,
+        candidates: object,
+        is_target: Array,
+        existing: object,
+        serves_upward: bool = True,
+    ) -> None:
+        self.coverage, self.forest = coverage, coverage.forest
+        self.is_target, self.serves_upward = is_target, serves_upward
+        self.is_float = coverage.number == "float64"
+        self.widest = sys.float_info.max if self.is_float else coverage.far - 1  # of any radius
+        self.existing = self._located([] if existing is None else existing)
+        self.candidates = (
+            self.forest.position[1:] if candidates is None else self._located(candidates)
         )
-        served = coverage.nearest(self.existing).distance if len(self.existing) else coverage.far
-        self.demand = greedy.Demand(
-            forest.depth,
-            lengths,
-            np.where(self.is_target, served, -1).astype(lengths.dtype, copy=False),
-            lengths + take(self.candidate.distance, forest.parent),
+        self.candidate = self._nearest(self.candidates)
+        self.served = (
+            self._nearest(self.existing).distance
+            if len(self.existing)
+            else np.full_like(coverage.lengths, coverage.far)
         )
-        self.pending = np.empty(forest.height + 2, greedy.PENDING.of(lengths.dtype))
-        self.widest = sys.float_info.max if self.is_float else coverage.far - 1
+        self.demand = np.where(is_target, self.served, -1)
+
+    def _located(self, nodes: object) -> Positions:
+        return self.forest.locate_set(nodes).reshape(-1)
+
+    def _nearest(self, sites: Positions) -> nearest.Nearest:
+        if self.serves_upward:
+            return self.coverage.nearest(sites)
+        found = nearest.seeded(sites, self.coverage.lengths, self.coverage.far)
+        nearest.from_above(self.forest.parent, self.coverage.lengths, found)
+        return found
+
+    def distances(self, sites: Positions) -> Array:
+        """To the nearest of these and the existing sites."""
+        return self._nearest(np.concatenate([sites, self.existing])).distance
+
+    def least_distances(self) -> Array:
+        """With a site on every candidate; -1 for a node that is no target."""
+        return np.minimum(self.demand, self.candidate.distance)
 
     def least_radius(self, limit: float) -> Any:
         """The radius with a site on every candidate. Past `limit`, that is an error."""
-        best = np.minimum(self.demand.served, self.candidate.distance)
+        best = self.least_distances()
         target = int(best.argmax())
         if best[target] > limit:
             reason = f"its nearest is {best[target]} away"
+            if best[target] > self.widest:
+                reason = "its tree has none" if self.serves_upward else "there is none above it"
             raise NoAnswerError(
                 f"no candidate or existing site can serve the target {self.forest.id_at(target)!r}:"
-                f" {'its tree has none' if best[target] > self.widest else reason}"
+                f" {reason}"
             )
-        return max(best[target].item(), self.demand.lengths.dtype.type(0).item())
+        return max(best[target], best.dtype.type(0)).item()
 
-    def cover(self, radius: float, most: int) -> tuple[Array | None, Any, Any]:
-        """The fewest sites within the radius (None if over `most`), and the bracket around it."""
-        tops = np.empty(min(most, len(self.forest)), np.int32)
-        count, below, above = greedy.cover(
-            self.demand, self.candidate.distance, radius, self.pending, tops
+    def unserved_targets(self) -> Positions:
+        """The first target of each tree in which no existing site serves it."""
+        unserved = np.flatnonzero(self.demand > self.widest).astype(np.int32)
+        return unserved[np.diff(take(self.forest.root, unserved), prepend=0) > 0]
+
+    def require_a_site_for_each_tree(self, k: int) -> None:
+        if len(unserved := self.unserved_targets()) > k:
+            raise NoAnswerError(
+                f"{len(unserved):,} of the trees need a site and k is {k}, so none is left for the"
+                f" target {self.forest.id_at(unserved[k])!r}"
+            )
+
+
+class _Search:
+    def __init__(self, siting: Siting) -> None:
+        self.siting, self.forest = siting, siting.forest
+        lengths = siting.coverage.lengths
+        detour = lengths + take(siting.candidate.distance, self.forest.parent)
+        self.demand = greedy.Demand(
+            self.forest.depth, lengths, siting.demand, detour, siting.serves_upward
         )
-        return (self.candidate.site[tops[:count]] if count <= most else None), below, above
+        self.pending = np.empty(self.forest.height + 2, greedy.PENDING.of(lengths.dtype))
 
-    def within(self, radius: Any) -> Array:
-        is_number = isinstance(radius, numbers.Real) and not is_bool(radius)
-        if not (is_number and radius >= 0):
-            raise InputError(f"radius must be a number of at least 0, not {radius!r}")
-        limit = min(radius.item() if isinstance(radius, np.generic) else radius, self.widest)
-        limit = min(float(limit) * (1 + TOLERANCE), self.widest) if self.is_float else int(limit)
-        self.least_radius(limit)
-        sites = self.cover(limit, len(self.forest))[0]
+    def _cover(self, radius: float, most: int) -> tuple[Positions | None, Any, Any]:
+        """The fewest sites within the radius (None if over `most`), and the bracket around it."""
+        candidate, tops = self.siting.candidate, np.empty(min(most, len(self.forest)), np.int32)
+        count, below, above = greedy.cover(
+            self.demand, candidate.distance, radius, self.pending, tops
+        )
+        return (candidate.site[tops[:count]] if count <= most else None), below, above
+
+    def _fewest(self, radius: float) -> Positions:
+        sites = self._cover(radius, len(self.forest))[0]
         assert sites is not None
         return sites
 
-    def with_at_most(self, k: int) -> Array:
-        low = self.least_radius(self.widest)
-        best, high, _ = self.cover(self.widest, k)
+    def within(self, radius: Any) -> Positions:
+        is_number = isinstance(radius, numbers.Real) and not is_bool(radius)
+        if not (is_number and radius >= 0):
+            raise InputError(f"radius must be a number of at least 0, not {radius!r}")
+        widest = self.siting.widest
+        limit = min(radius.item() if isinstance(radius, np.generic) else radius, widest)
+        limit = min(float(limit) * (1 + TOLERANCE), widest) if self.siting.is_float else int(limit)
+        self.siting.least_radius(limit)
+        return self._fewest(limit)
+
+    def with_at_most(self, k: int) -> Positions:
+        widest = self.siting.widest
+        low = self.siting.least_radius(widest)
+        best, high, _ = self._cover(widest, k)
         if best is None:
-            raise NoAnswerError(self._too_few(k))
+            self.siting.require_a_site_for_each_tree(k)
+            raise NoAnswerError(
+                f"it takes {len(self._fewest(widest)):,} sites to have one above every target,"
+                f" and k is {k}"
+            )
         while low < high:  # no radius under `low` will do, and `high` does
-            sites, below, above = self.cover(self._between(low, high), k)
+            sites, below, above = self._cover(self._between(low, high), k)
             if sites is None:
                 low = above
             else:
@@ -89,30 +165,24 @@ class _Problem:
     def _between(self, low: Any, high: Any) -> Any:
         """A radius from `low` to just under `high` that halves the search, in scale or in size."""
         middle = math.sqrt(low) * math.sqrt(high) if 0 < 4 * low < high else None
-        if not self.is_float:
+        if not self.siting.is_float:
             return (low + high) // 2 if middle is None else int(middle)
         return min(middle or low + (high - low) / 2, math.nextafter(high, 0))
 
-    def _too_few(self, k: int) -> str:
-        unserved = np.flatnonzero(self.demand.served > self.widest)
-        firsts = np.unique(self.forest.root[unserved], return_index=True)[1]
-        return (
-            f"{len(firsts):,} of the trees need a site and k is {k}, so none is left for the"
-            f" target {self.forest.id_at(unserved[firsts[k]])!r}"
-        )
-
-    def radius_of(self, sites: Array) -> Any:
-        distance = self.coverage.nearest(np.concatenate([sites, self.existing])).distance
-        return distance.max(where=self.is_target, initial=0).item()
-
 
 def place_sites(
-    coverage: Coverage, k: Any, radius: Any, candidates: Any, targets: Any, existing: Any
+    coverage: Coverage,
+    k: int | None,
+    radius: object,
+    candidates: object,
+    targets: object,
+    existing: object,
+    serves_upward: bool,
 ) -> Placement:
-    if (k is None) == (radius is None):
-        raise InputError("give either k or radius")
-    if k is not None and (k := step_counts(k, "k")).ndim:
-        raise InputError("k must be a single number")
-    problem = _Problem(coverage, candidates, targets, existing)
-    sites = np.unique(problem.within(radius) if k is None else problem.with_at_most(int(k)))
-    return Placement(ids_in_row_order(coverage.forest, sites), problem.radius_of(sites))
+    forest = coverage.forest
+    is_target = coverage.mask(None if targets is None else forest.locate_set(targets))
+    siting = Siting(coverage, candidates, is_target, existing, serves_upward)
+    search = _Search(siting)
+    sites = np.unique(search.within(radius) if k is None else search.with_at_most(k))
+    reached = siting.distances(sites).max(where=is_target, initial=0).item()
+    return Placement(ids_in_row_order(forest, sites), reached)

@@ -1,0 +1,119 @@
+"""The weighted sum of the distances from a node to the targets in its tree."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treequery.errors import InputError, RangeError
+from treequery.inputs.cells import INT64
+from treequery.kernels import totals
+from treequery.kernels.types import Positions
+from treequery.model.forest import Forest
+from treequery.model.model import Model
+from treequery.queries.batch import answer
+from treequery.queries.coverage import Coverage, coverage_of
+from treequery.queries.values import values_of
+from treequery.runtime.lazy import kept
+from treequery.runtime.types import Array
+
+_SURELY_FITS = 0.999999 * INT64.max  # for a sum that was worked out in floats
+
+
+def target_weights(model: Model, targets: Positions | None, weights: object) -> Array:
+    """By position, what each node counts for: 0 unless it is a target, and by default 1."""
+    is_target = coverage_of(model).mask(targets)
+    if weights is None:
+        return is_target.astype(np.int64)
+    values = values_of(model, weights, False, "weights")
+    found = np.where(is_target, values.data, 0)
+    if values.is_float and (unfit := ~np.isfinite(found)).any():
+        raise InputError(
+            f"each target needs a finite weight, and {values.describe(unfit)} has none: give it"
+            " 0, or leave it out of the targets"
+        )
+    return found.astype(np.int64, copy=False) if values.given_as_integers else found
+
+
+def plain_lengths(coverage: Coverage, dtype: np.dtype[Any]) -> Array:
+    """The lengths by position, with 0 where there is no edge."""
+    lengths = coverage.lengths.astype(dtype)
+    lengths[0] = lengths[coverage.forest.roots] = 0
+    return lengths
+
+
+def masses_below(forest: Forest, lengths: Array, weights: Array) -> tuple[Array, Array]:
+    """The two arrays of `totals.sum_below`."""
+    below = np.zeros(len(weights), totals.MASS.of(lengths.dtype))
+    below["weight"] = weights
+    later = np.empty_like(below)
+    totals.sum_below(forest.parent, lengths, below, later)
+    return below, later
+
+
+def _totals(coverage: Coverage, weights: Array) -> Array:
+    """By position, in the dtype of the weights."""
+    forest, lengths = coverage.forest, plain_lengths(coverage, weights.dtype)
+    found = np.zeros_like(weights)
+    totals.sum_around(forest.parent, lengths, *masses_below(forest, lengths, weights), found)
+    return found
+
+
+def _checked_totals(model: Model, weights: Array) -> Array:
+    coverage = coverage_of(model)
+    if coverage.number == "float64" or weights.dtype.kind == "f":
+        found = _totals(coverage, weights.astype(np.float64, copy=False))
+        if not np.isfinite(found).all():
+            raise RangeError("a sum of these weighted distances overflows a float")
+        return found
+    sizes = np.abs(weights, dtype=np.float64)
+    # No route is as long as `far`, which spares most trees the exact test.
+    if sizes.sum() * coverage.far > _SURELY_FITS and (
+        max(sizes.sum(), _totals(coverage, sizes).max()) > _SURELY_FITS
+    ):
+        raise RangeError(
+            "a sum of these weighted distances could overflow int64; give the lengths or the"
+            " weights as floats"
+        )
+    return _totals(coverage, weights)
+
+
+class _Table(NamedTuple):
+    targets: Positions | None
+    weights: Array | str | None  # by position, unless they cannot have changed since
+    totals: Array
+
+
+@kept
+def _latest(model: Model) -> list[_Table]:
+    """The table that was last asked for, if any, for a loop that asks again."""
+    return []
+
+
+def _table(model: Model, targets: Positions | None, weights: object) -> Array:
+    is_fixed = weights is None or isinstance(weights, str)
+    key: Any = weights if is_fixed else target_weights(model, targets, weights)
+    for table in _latest(model):
+        if _same(table.targets, targets) and _same(table.weights, key):
+            return table.totals
+    found = _checked_totals(model, target_weights(model, targets, key) if is_fixed else key)
+    _latest(model)[:] = [_Table(targets, key, found)]
+    return found
+
+
+def _same(a: object, b: object) -> bool:
+    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
+        return a.dtype == b.dtype and np.array_equal(a, b)
+    return type(a) is type(b) and a == b
+
+
+def total_distance(
+    model: Model, u: object, targets: object, weights: object, default: object
+) -> Any:
+    forest = model.forest
+    table = _table(model, None if targets is None else forest.locate_set(targets), weights)
+
+    def solve(u: Array, out: Array) -> None:
+        out[:] = table[u]
+
+    nodes = forest.position[1:] if u is None else forest.locate(u)
+    return answer(solve, [nodes], [table.dtype.name], default)[0]

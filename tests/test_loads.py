@@ -13,7 +13,9 @@ SIZES = (1, 2, 9, 200)
 
 
 def same(found, expected, exact):
-    return found == (expected if exact else pytest.approx(expected, rel=1e-13, abs=0))
+    return found == (
+        expected if exact or not expected else pytest.approx(expected, rel=1e-13, abs=0)
+    )
 
 
 def naive_loads(naive, u, v, weights, on):
@@ -47,7 +49,7 @@ def test_loads(shape, on):
 
 
 def test_loads_of_an_edge_list_go_by_row_and_arguments_broadcast():
-    tree = tq.Tree.from_edges([["c", "b"], ["d", "b"], ["a", "b"], ["d", "e"]])
+    tree = tq.Tree.from_edges(["c", "d", "a", "d"], ["b", "b", "b", "e"])
     assert tree.loads("a", ["c", "e"], 2).tolist() == [2, 2, 4, 2]
     assert tree.loads([["a"], ["c"]], ["d", "b"], [1, 10]).tolist() == [11, 2, 11, 0]
     assert tree.loads("a", "c").tolist() == [1, 0, 1, 0]
@@ -112,7 +114,7 @@ def test_spanned_length_of_nothing_and_across_trees():
     with pytest.raises(tq.NoAnswerError, match=r"group 'b'.*1 and 3 are in different trees"):
         tree.spanned_length([0, 1, 3], ["a", "b", "b"])
     with pytest.raises(tq.InputError, match="root"):
-        tq.Tree.from_edges([[0, 1]]).spanned_length([0], to_root=True)
+        tq.Tree.from_edges([0], [1]).spanned_length([0], to_root=True)
 
 
 def test_sums_keep_their_digits_below_a_long_trunk():

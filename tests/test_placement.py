@@ -176,7 +176,7 @@ def test_sites_among_ancestors_against_exhaustive_search(shape, lengths):
 
 def test_sites_among_ancestors_need_a_root():
     with pytest.raises(tq.InputError, match="root"):
-        tq.Tree.from_edges([[0, 1]]).place_sites(1, among="ancestors")
+        tq.Tree.from_edges([0], [1]).place_sites(1, among="ancestors")
 
 
 def test_the_least_sums_of_flu(data):

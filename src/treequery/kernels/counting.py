@@ -41,7 +41,7 @@ class Lists(NamedTuple):
 
 @kernel
 def _lay_out(parts: Parts, layout: Layout) -> int:
-    """Give each far half a place, which its near half uses before it, and so on. Returns the end."""
+    """Give each far half a place, which its own near half uses first. Returns the end."""
     size, start = layout
     for view in range(0, len(parts.halves), 2):
         halves = parts.halves[view]

@@ -161,13 +161,15 @@ def _contract(
 
 
 def _joining_order(parent: Array, lengths: Array) -> Array:
-    """Preorder, but the leaves of a crowded node go by length, so that near ones share parts."""
+    """Preorder, but the leaves of a crowded node go by length, so near ones share parts."""
     children = np.bincount(parent)
     order = np.arange(1, len(parent), dtype=np.int32)
     if children.max() > MANY_CHILDREN:
         is_leaf = np.append(parent[2:] != order[:-1], True)
         places = np.flatnonzero(is_leaf & (children > MANY_CHILDREN)[parent[1:]])
-        order[places] = order[places[np.argsort(lengths[places + 1], kind="stable")]]
+        leaves = order[places]
+        keys = lengths[leaves].astype(np.float64).view(np.int64) >> 32 << 32 | leaves
+        order[places] = np.sort(keys).astype(np.int32)  # many times faster than a stable argsort
     return order
 
 

@@ -6,13 +6,14 @@ from pytest import approx
 
 import treequery as tq
 
-RIVERS = ["--node=COMID", "--parent=tocomid"]
+RIVERS = ["--node=COMID", "--parent=tocomid", "--missing-parents=ignore"]
 FEEDER = ["--source=Bus1", "--target=Bus2", "--length=Length"]
 
 
 def test_rivers(data, cli):
-    with pytest.warns(UserWarning, match="no row for the parent"):
-        tree = tq.read(data / "rivers.csv", node="COMID", parent="tocomid", length="LENGTHKM")
+    with pytest.raises(tq.InputError, match=r"no row.*missing_parents"):
+        tq.read(data / "rivers.csv", "COMID", "tocomid")
+    tree = tq.read(data / "rivers.csv", "COMID", "tocomid", "LENGTHKM", missing_parents="ignore")
     sizes = tree.subtrees(np.ones(432, int)).sum(tree.roots)
     assert sorted(sizes) == [3, 4, 12, 41, 114, 258]
     assert (np.isnan(tree.lengths).sum(), np.isnan(tree["elevup"]).sum()) == (2, 5)
@@ -62,10 +63,12 @@ def test_phylogenies(data, cli, write, name, sizes, ends, distance):
     assert float(outcome.column("distance")[0]) == approx(distance)
 
 
-def test_neuron(data, cli):
+def test_neuron(data, cli, tmp_path):
     tree = tq.read(data / "neuron.swc")
     assert (len(tree), np.nansum(tree.lengths)) == (2630, approx(11911.304736))
     assert tree.eccentricity(1) == approx(964.678963)
+    tree.save(tmp_path / "again.swc")
+    assert np.array_equal(tq.read(tmp_path / "again.swc").lengths, tree.lengths, equal_nan=True)
     distances = cli("nodes", data / "neuron.swc", "--get=root_distance").column("root_distance")
     assert max(map(float, distances)) == approx(964.678963)
 
@@ -77,6 +80,21 @@ def test_taxonomy(data, cli, write):
     assert cli("pairs", data / "nodes.dmp", pairs, "--get=lca").column("lca") == ["2"]
     genus = ["rank=genus", "--among=ancestors", "--only", write("only.txt", "562")]
     assert cli("nearest", data / "nodes.dmp", *genus).column("site") == ["561"]
+
+
+def test_taxdump(data):
+    tree = tq.read(data / "taxdump")
+    names = dict(zip(tree.nodes.tolist(), tree["name"], strict=True))
+    ranks = [tree.nodes[tree["rank"] == rank] for rank in ("genus", "phylum")]
+    above = [tree.nearest_site(taxa, 1945799576, among="ancestors").site for taxa in ranks]
+    assert (len(tree), [names[taxon] for taxon in above]) == (19, ["Escherichia", "Proteobacteria"])
+
+
+def test_walker(data):
+    tree = tq.read(data / "walker.gpkg", "Hydroseq", "DnHydroseq", missing_parents="ignore")
+    assert (len(tree), len(tree.roots), "geom" in tree.columns) == (62, 1, False)
+    assert tree.subtrees("AreaSqKM").sum(tree.nodes) == approx(tree["TotDASqKM"])
+    assert tree.strahler().tolist() == tree["StreamOrde"].tolist()
 
 
 def test_staff(data, cli):

@@ -1,11 +1,16 @@
-"""Tables as people save them, and the formats whose columns are fixed."""
+"""Tables as people save them, as text, and the ways to reach a file."""
 
+import csv
 import gzip
+import io
+import os
+import pickle
+import random
+import threading
 
 import numpy as np
 import polars as pl
 import pytest
-import xlsxwriter
 
 import treequery as tq
 from treequery.io import files
@@ -35,6 +40,12 @@ SAVED = {
     "spaces and quotes": CLEAN.replace("left", ' "left" '),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "no last line end": CLEAN.strip(),
+    "tab, bar, tab": CLEAN.replace(",", "\t|\t").replace("\n", "\t|\t\n"),
+    "tab, bar at the end": CLEAN.replace(",", "\t|\t").replace("\n", "\t|\n"),
+    "bars": CLEAN.replace(",", "|"),
+    "all in quotes": '"' + CLEAN.strip().replace(",", '","').replace("\n", '"\n"') + '"',
+    "a title with a quote": 'Cores of 5" width\n' + CLEAN,
+    "a separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "float parents": CLEAN.replace("2,1,", "2,1.0,"),
 }
 
@@ -64,27 +75,6 @@ def test_suffixes(write, tmp_path):
         summary(tmp_path / "absent.csv")
 
 
-def test_xlsx(tmp_path):
-    rows = [["id", "parent", "km", "name"], [1, None, None, "top"], [], [2, 1, 1.5, "left"]]
-    rows += [[3, 2, 0.25, "tip"]]
-    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
-        book.add_worksheet("notes").write(0, 0, "About")
-        sheet = book.add_worksheet("tree")
-        for number, row in enumerate([["A title"], [], *rows]):
-            sheet.write_row(number, 1, row)
-    assert summary(tmp_path / "t.xlsx") == EXPECTED
-
-
-def test_xlsx_keeps_every_digit(tmp_path):
-    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
-        sheet = book.add_worksheet()
-        rows = [["id", "parent", "km"], ["007", None, 0], [123456789012345, "007", 1.23456789e-11]]
-        for number, row in enumerate(rows):
-            sheet.write_row(number, 0, row)
-    tree = tq.read(tmp_path / "t.xlsx", **NAMES, length="km")
-    assert tree.distance("123456789012345", "007") == 1.23456789e-11
-
-
 @pytest.mark.parametrize(
     ("rows", "nodes", "roots"),
     [
@@ -105,9 +95,20 @@ def test_ids_stay_as_written(write, rows, nodes, roots):
     assert (tree.nodes.tolist(), tree.roots.tolist()) == (nodes, roots)
 
 
-def test_an_absent_parent_is_named(write):
-    with pytest.warns(UserWarning, match="parent '3'"):
-        assert len(tq.read(write("t.csv", "id,parent\n1,\n2,1\n4,3"), **NAMES).roots) == 2
+def test_a_parent_with_no_row(write):
+    path = write("t.csv", "id,parent,km\n1,,\n2,1,5\n4,3,7")
+    with pytest.raises(tq.InputError, match=r"line 4.*no row: '3'.*missing_parents"):
+        tq.read(path, **NAMES)
+    assert tq.read(path, **NAMES, missing_parents="ignore").roots.tolist() == [1, 4]
+    added = tq.read(path, **NAMES, length="km", missing_parents="add")
+    assert (added.nodes.tolist(), added.distance(4, 3)) == ([1, 2, 4, 3], 7)
+
+
+@pytest.mark.parametrize("mark", ["", "0", "-1", "NA", "n/a", "NULL", "None", "NaN"])
+@pytest.mark.parametrize("top", ["1", "a"])
+def test_root_marks(write, mark, top):
+    tree = tq.read(write("t.csv", f"id,parent\n{top},{mark}\n2,{top}"), **NAMES)
+    assert list(map(str, tree.roots)) == [top]
 
 
 @pytest.mark.parametrize(
@@ -125,6 +126,16 @@ def test_an_absent_parent_is_named(write):
         ("id,parent,km\n1,,1\n2,1,1\nTotal,,2", "line 4.*footer"),
         ("id,parent,km\n1,,1\n2,1,1\nTotal,1,2", "line 4.*footer"),
         ('id,parent,km\n1,,"1,000.5"\n2,1,"2,5"', "decimals or thousands"),
+        ("id,parent,km\n1,,1\n2,1,1\nGesamt,,", "line 4.*footer"),
+        ("id,parent,km\na,,\nb,a,1.5\nc,a,2\nAlle,,3.5", "line 5.*footer"),
+        ("id,parent,km\nNew York,,1\nb,New York,1\n\nSource: a survey,,", "line 5.*footer"),
+        ("id,parent,km\na,,1\nb,a,1\n(2 rows)\nlone", "line 4.*footer"),
+        ("id,parent,km\n1,,1\nid,parent,km\n2,1,1", "line 3.*repeats the header"),
+        ("id,parent,km\n1,,1\n#REF!,1,1", "line 3.*#REF!"),
+        ("id,parent,km\n1,,1\n2,#N/A,1", "line 3.*no row: '#N/A'"),
+        ('id,parent,km,note\n1,,1,"\n2,1,1,x\n3,1,1,"', "line 2.*lone quote"),
+        ('id\tparent\tkm\tnote\n1\t\t1\t"one\ntwo"\n', "line 2.*only a header cell"),
+        ('id,parent,km,note\n1,,1,"a\nb"\n2,1,far,', "line 4.*'far'"),
         ("", "no column"),
         ("id,parent,km\nZürich,,1".encode("latin-1"), "UTF-8"),
     ],
@@ -163,24 +174,213 @@ def test_the_nearest_site_among_ancestors(write):
         tree.nearest_site(["b"], "a", among="ancestors")
 
 
-def test_swc_in_any_order(write):
-    text = "# a cell\n3 3 3 4 12 1 2\n\n  1\t1 0 0 0 1 -1\n2  3 3 4 0 1 1 # bend\n"
-    tree = tq.read(write("n.swc", text))
-    assert tree.nodes.tolist() == [3, 1, 2] and tree.distance(1, [2, 3]).tolist() == [5, 17]
-    with pytest.raises(tq.InputError, match="line 2"):
-        tq.read(write("n.swc", "1 1 0 0 0 1 -1\n2 3 3 4\n"))
+def column_of(write, cells, separator=";", **options):
+    rows = [["id", "parent", "x"], *([f"n{i}", "n0", cell] for i, cell in enumerate(cells))]
+    path = write("t.csv", "\n".join(map(separator.join, rows)))
+    return tq.read(path, **NAMES, **options)
 
 
-def test_a_genus_is_found_at_any_depth(write):
-    rows = [
-        (1, 1, "no rank"),
-        (2, 1, "genus"),
-        (3, 2, "group"),
-        (4, 3, "species"),
-        (5, 4, "strain"),
-    ]
-    tree = tq.read(write("nodes.dmp", "".join("{}\t|\t{}\t|\t{}\t|\n".format(*r) for r in rows)))
-    genera = tree.nodes[tree["rank"] == "genus"]
-    found = tree.nearest_site(genera, among="ancestors", default=0)
-    assert found.site.tolist() == [0, 2, 2, 2, 2]
-    assert found.distance.tolist() == [np.inf, 0, 1, 2, 3]
+@pytest.mark.parametrize(
+    ("cells", "separator", "by_point", "by_comma"),
+    [
+        (["52.000", "860"], ";", [52, 860], [52000, 860]),
+        (["52.000", "060"], ";", [52, 60], [52000, 60]),
+        (["1,250", "3"], "\t", [1250, 3], [1.25, 3]),
+        (["1,250", "2.500"], ";", [1250, 2.5], [1.25, 2500]),
+        (["1,250", "2.500"], "\t", [1250, 2.5], [1.25, 2500]),
+    ],
+)
+def test_decimal_settles_a_mark_with_two_readings(write, cells, separator, by_point, by_comma):
+    tree = pickle.loads(pickle.dumps(column_of(write, cells, separator)))
+    assert tree.parent("n1") == "n0"
+    with pytest.raises(tq.InputError, match=r"decimals or thousands.*decimal="):
+        tree.along("x")
+    assert column_of(write, cells, separator, decimal=".")["x"].tolist() == by_point
+    assert column_of(write, cells, separator, decimal=",")["x"].tolist() == by_comma
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["52.000", "0.5"], [52, 0.5]),
+        (["52.000", "0,5"], [52000, 0.5]),
+        (["52.000", "1.000.000"], [52000, 10**6]),
+        (["1,250", "3"], [1.25, 3]),
+        (["1'250", "\N{MINUS SIGN}3"], [1250, -3]),
+        (["1,5e3", "inf"], [1500, np.inf]),
+    ],
+)
+def test_marks_that_a_column_proves(write, cells, numbers):
+    nodes = ["n0", "n1"]
+    assert column_of(write, cells).along("x").max(nodes, nodes).tolist() == numbers
+
+
+def test_another_column_can_prove_the_point(write):
+    assert tq.read(write("t.csv", "id;parent;x;y\na;;52.000;0.5"), **NAMES)["x"].tolist() == [52]
+    with pytest.raises(tq.InputError, match="decimal="):
+        tq.read(write("t.csv", "id;parent;x;y\n1.5;;52.000;0,5"), **NAMES)["x"]
+
+
+def test_a_cell_that_contradicts_decimal_is_refused(write):
+    with pytest.raises(tq.InputError, match=r"line 3.*'1.5'.*decimal=','"):
+        column_of(write, ["52.000", "1.5"], decimal=",")["x"]
+    with pytest.raises(tq.InputError, match="decimal must be"):
+        column_of(write, ["1"], decimal=";")
+
+
+@pytest.mark.parametrize("cells", [["007", "1"], ["12 345", "1"], ["1", "2x"], [str(2**70), "1"]])
+def test_what_numbers_would_garble_stays_text(write, cells):
+    assert column_of(write, cells)["x"].tolist() == cells
+
+
+@pytest.mark.parametrize("block", [7, 1000])
+@pytest.mark.parametrize(
+    ("separator", "cells"),
+    [
+        ("\t", ['"', "x", '"']),
+        ("\t", ['"big', "x", '5"']),
+        ("\t", ['5" core', "x", '6" core']),
+        (",", ['5" core', "x", '6" core']),
+        (",", ['"5" core', 'a "b" c', '"a" and "b"']),
+    ],
+)
+def test_a_quote_that_wraps_no_cell_is_a_character(write, monkeypatch, block, separator, cells):
+    monkeypatch.setattr(files, "BLOCK", block)
+    assert column_of(write, cells, separator)["x"].tolist() == cells
+
+
+def test_two_lone_quotes_in_a_row_with_tabs(write):
+    tree = tq.read(write("t.tsv", 'id\tx\ty\tparent\n1\t"a\tb"\t\t\n2\t"\t"\t1\n'), **NAMES)
+    assert (tree["x"].tolist(), tree["y"][1], tree.parent(2)) == (["a\tb", '"'], '"', 1)
+
+
+def test_spaces_inside_quotes_are_kept(write):
+    tree = tq.read(write("t.csv", 'id,parent\n a ,\n"a ",a\n " a" ,"a "\n'), **NAMES)
+    assert (tree.nodes.tolist(), tree.parent(" a")) == (["a", "a ", " a"], "a ")
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_whatever_csv_writes_in_quotes_reads_back(write, monkeypatch, separator):
+    rng = random.Random(1)
+    letters = ' ",;\t|é' + "\n" * (separator != "\t")
+    cells = ["".join(rng.choices(letters, k=rng.randrange(5))) for _ in range(200)]
+    cells = [rng.choice([f"x{cell}", f"{cell}x"]) for cell in cells]
+    text = io.StringIO()
+    rows = [("id", "x", "parent"), *((i + 1, cell, i) for i, cell in enumerate(cells))]
+    csv.writer(text, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
+    monkeypatch.setattr(files, "BLOCK", 211)
+    assert tq.read(write("t.csv", text.getvalue()), **NAMES)["x"].tolist() == cells
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+@pytest.mark.parametrize("name", ["Flow\n(m3/s)", "depth (m; est)", "a|b", "*", "^a$"])
+def test_awkward_names_in_a_header(write, separator, name):
+    written = f'"{name}"' if "\n" in name else name
+    text = f"id,parent,{written}\na,, 0\nb,a,NA\nc,a,2.5\n".replace(",", separator)
+    tree = tq.read(write("t.csv", text), **NAMES, length=name)
+    assert (tree.columns, tree.distance("a", "c")) == ([name], 2.5)
+    text = f"{written},parent\na,\nb,a\n".replace(",", separator)
+    assert tq.read(write("t.csv", text), name, "parent").parent("b") == "a"
+
+
+def test_a_row_of_units_is_passed_over(write):
+    path = write("t.csv", "From,To,Length\n,,m\n1,2,30\n")
+    with pytest.warns(UserWarning, match=r"line 2.*units: m"):
+        assert tq.read(path, source="From", target="To", length="Length").distance(1, 2) == 30
+    for lost_ids in (",,5\n1,2,30", ",,Ann\n1,2,Bob"):
+        with pytest.raises(tq.InputError, match=r"line 2.*empty"):
+            tq.read(write("t.csv", f"From,To,x\n{lost_ids}"), source="From", target="To")
+
+
+def test_a_lone_last_node_is_no_footer(write):
+    tree = tq.read(write("t.csv", "id,parent,x\na,,1\nb,a,2\nan island,,4"), **NAMES)
+    assert tree.roots.tolist() == ["a", "an island"]
+
+
+def test_totals_under_an_edge_list_are_refused(write):
+    with pytest.raises(tq.InputError, match=r"line 4.*footer"):
+        tq.read(write("t.csv", "a,b,km\n1,2,1\n2,3,1\nTotal,5,2"), source="a", target="b")
+
+
+def test_many_columns_keep_their_own_types(write):
+    kinds = [("1", "2"), ("0.5", "NA"), ("x", "1"), ("007", "1"), ('"1,5"', "2")] * 60
+    lines = [["id", "parent", *(f"c{i}" for i in range(300))]]
+    lines += [[str(row + 1), str(row), *(kind[row] for kind in kinds)] for row in (0, 1)]
+    tree = tq.read(write("t.csv", "\n".join(map(",".join, lines))), **NAMES)
+    assert [tree[name][0] for name in tree.columns] == [1, 0.5, "x", "007", 1.5] * 60
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_encoding(write, encoding):
+    path = write("t.csv", "id,parent\nZürich,".encode(encoding))
+    assert tq.read(path, **NAMES, encoding=encoding).nodes.tolist() == ["Zürich"]
+    with pytest.raises(tq.InputError, match="encoding="):
+        tq.read(path, **NAMES)
+    with pytest.raises(tq.InputError, match="no text encoding 'rot13'"):
+        tq.read(path, **NAMES, encoding="rot13")
+
+
+def test_drop_duplicates(write, tmp_path):
+    text = CLEAN + "2,1,1.5,left\n"
+    pl.read_csv(text.encode()).write_parquet(tmp_path / "t.parquet")
+    for path in (write("t.csv", text), tmp_path / "t.parquet"):
+        assert summary(path, drop_duplicates=True) == EXPECTED
+    with pytest.raises(tq.InputError, match=r"line 6.*repeated"):
+        summary(write("t.csv", text + "2,1,1.5,other\n"), drop_duplicates=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "option"),
+    [
+        ("t.csv", {"sheet": 0}),
+        ("t.csv", {"tree": 0}),
+        ("t.xlsx", {"encoding": "cp1252"}),
+        ("t.parquet", {"layer": "a"}),
+        ("t.nwk", {"decimal": ","}),
+        ("t.nwk", {"drop_duplicates": True}),
+        ("t.nwk", {"missing_parents": "add"}),
+    ],
+)
+def test_an_option_that_does_not_apply_is_refused(write, name, option):
+    with pytest.raises(tq.InputError, match=f"{next(iter(option))}.*does not apply"):
+        tq.read(write(name, CLEAN), **option)
+
+
+def test_open_files(write):
+    parquet = io.BytesIO()
+    pl.read_csv(CLEAN.encode()).write_parquet(parquet)
+    assert summary(io.BytesIO(parquet.getvalue())) == EXPECTED
+    assert summary(io.StringIO(CLEAN), format="csv") == EXPECTED
+    packed = write("t.csv.gz", gzip.compress(CLEAN.encode()))
+    for opener in (open, gzip.open):
+        with opener(packed, "rb") as file:
+            assert summary(file) == EXPECTED and not file.closed
+    with pytest.raises(tq.InputError, match="closed"):
+        summary(file)
+    with pytest.raises(tq.InputError, match=r"the open file.*format"):
+        summary(io.StringIO(CLEAN))
+    with pytest.raises(tq.InputError, match="a path or an open file"):
+        summary(7)
+
+
+def test_with_no_known_suffix_a_bracket_opens_newick(write):
+    assert tq.read(write("RAxML_bestTree.run1", "\n(a:1,b:2);")).distance("a", "b") == 3
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_named_pipe_is_opened_once(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_text, args=["(a:1,b:2);"], daemon=True).start()
+    assert tq.read(pipe).distance("a", "b") == 3
+
+
+def test_a_folder_of_parts(tmp_path):
+    for number, part in enumerate(pl.read_csv(CLEAN.encode()).iter_slices(2)):
+        part.write_parquet(tmp_path / f"part.{number}.parquet")
+    assert summary(tmp_path) == EXPECTED
+
+
+def test_a_format_that_is_only_read_is_not_written(tmp_path):
+    with pytest.raises(tq.InputError, match="only read"):
+        tq.Tree.from_parents([-1]).save(tmp_path / "t.gpkg")
+    assert not list(tmp_path.iterdir())

@@ -1,16 +1,14 @@
-"""Bytes on disk: which format a name means, text within the limits, and writes that are whole."""
+"""Files and streams, the format that a name means, and text within the limits."""
 
 import contextlib
 import gzip
 import io
 import os
-import shutil
 import sys
-import uuid
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, TypeAlias, cast
 
 from treequery.errors import InputError, MissingFileError
 from treequery.limits import require_modest_inflation, require_room_for_text
@@ -24,6 +22,7 @@ BLOCK = 1 << 22  # characters
 
 _OPENING = 4096  # characters
 _BYTE_ORDER_MARK = "\ufeff"
+_GZIP_LEVEL = 3
 _GZIP_OPENING = b"\x1f\x8b"
 
 
@@ -32,6 +31,16 @@ class _Copy(os.PathLike[str]):
 
     def __init__(self, path: Path, name: str) -> None:
         self._path, self.name = path, name
+
+    def __fspath__(self) -> str:
+        return os.fspath(self._path)
+
+
+class _OpenPipe(os.PathLike[str]):
+    """The path of a pipe that is open already, since to open it again would wait for ever."""
+
+    def __init__(self, path: FilePath, stream: IO[bytes]) -> None:
+        self._path, self.stream = path, stream
 
     def __fspath__(self) -> str:
         return os.fspath(self._path)
@@ -72,6 +81,8 @@ def is_same(path: str, other: FilePath) -> bool:
 
 
 def open_bytes(path: FilePath) -> contextlib.AbstractContextManager[IO[bytes]]:
+    if isinstance(path, _OpenPipe):
+        return contextlib.nullcontext(path.stream)
     if path == STANDARD_INPUT:
         return contextlib.nullcontext(sys.stdin.buffer)
     try:
@@ -100,6 +111,21 @@ def on_disk(source: Source, encoding: str | None = None) -> Iterator[FilePath]:
 
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="treequery-"))
         yield _Copy(_copy_into(Path(folder), stream, encoding), name_of(source))
+
+
+@contextlib.contextmanager
+def peeked(source: Source, encoding: str | None = None) -> Iterator[tuple[FilePath, bytes]]:
+    """A path that can be read once, and its first bytes. A pipe may be long, so is not copied."""
+    if is_folder(source):
+        yield name_of(source), b""
+    elif isinstance(source, str | os.PathLike):
+        with open_bytes(source) as stream:
+            first_bytes = stream.peek(_OPENING) if hasattr(stream, "peek") else b""
+            can_reopen = source == STANDARD_INPUT or Path(source).is_file()
+            yield source if can_reopen else _OpenPipe(source, stream), first_bytes
+    else:
+        with on_disk(source, encoding) as path, peeked(path) as found:
+            yield found
 
 
 def _copy_into(folder: Path, stream: IO[Any], encoding: str | None) -> Path:
@@ -172,6 +198,13 @@ def blocks(
             yield text
 
 
+def packing(file: IO[bytes], path: FilePath) -> contextlib.AbstractContextManager[IO[bytes]]:
+    """What to write text to: the file, through gzip if its path says so."""
+    if not is_gzip(path):
+        return contextlib.nullcontext(file)
+    return cast(IO[bytes], gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0))
+
+
 def whole_text(path: FilePath, encoding: str | None = None) -> bytearray:
     """All of a text file, as UTF-8."""
     content = bytearray()
@@ -187,31 +220,3 @@ def whole_bytes(path: FilePath) -> bytes | bytearray:
             return whole_text(path)
         require_room_for_text(size)
         return raw.read()
-
-
-@contextlib.contextmanager
-def replacing(path: FilePath) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` when the block ends well, and else never appears."""
-    if Path(path).exists() and not Path(path).is_file():  # a pipe or a device
-        with Path(path).open("wb") as stream:
-            yield stream
-        return
-    target = Path(path).resolve()
-    draft = target.with_name(f".treequery-{uuid.uuid4().hex}.part")
-    try:
-        if target.exists():
-            target.open("ab").close()  # a file that may not be written may not be replaced
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        if error.errno and error.filename in (None, str(draft)):
-            error.filename = os.fspath(path)
-        raise
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()

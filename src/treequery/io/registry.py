@@ -97,15 +97,13 @@ def read(source: files.Source, roles: Roles, options: ReadOptions) -> Model:
         return model
 
 
-def listing(source: files.Source, roles: Roles, options: ReadOptions) -> "Listing | None":
-    """The rows of a file that need not be a tree. None if its format has no rows, as Newick."""
+def listing(source: files.Source, roles: Roles, options: ReadOptions) -> "Listing | Model":
+    """The rows of a file that need not be a tree. A format without rows gives its tree."""
     with _opened(source, roles, options) as (format, path, options):
         module = format.load()
-        if hasattr(module, "listing"):
-            rows: Listing = module.listing(path, roles, options)
-            return rows
-        module.read(path, roles, options)  # it is a tree, or else an error
-        return None
+        has_rows = hasattr(module, "listing") and roles.paths is None
+        found: Listing | Model = (module.listing if has_rows else module.read)(path, roles, options)
+        return found
 
 
 def applicable(source: files.Source, options: ReadOptions) -> ReadOptions:

@@ -7,7 +7,7 @@ import numpy as np
 from treequery.api.base import model_of
 from treequery.api.tree import Tree
 from treequery.errors import InputError, MissingExtraError, NoAnswerError
-from treequery.io import files
+from treequery.io import files, output
 from treequery.model.forest import Forest, Found
 from treequery.model.matching import stand_on_edges
 from treequery.queries import structure
@@ -49,7 +49,7 @@ def save(figure: "Figure", path: files.FilePath) -> None:
     """Write a picture in the format that its name says, whole or not at all."""
     if (suffix := files.suffix(path)) not in _FORMATS or files.is_gzip(path):
         raise InputError(f"cannot write {path}: end its name in .{', .'.join(_FORMATS)}")
-    with files.replacing(path) as file:
+    with output.replacing(path) as file:
         figure.savefig(file, format=suffix, dpi=120)
 
 

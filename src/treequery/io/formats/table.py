@@ -1,7 +1,10 @@
-"""A tree in a table: a node table or an edge list, whose columns the user names."""
+"""A tree in a table: a node table, an edge list or a column of paths, as the user names them."""
 
-import re
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
 
 from treequery.errors import InputError, placed
 from treequery.inputs import number_text
@@ -10,60 +13,13 @@ from treequery.inputs.packed_text import Text
 from treequery.io import files
 from treequery.io.frames import assemble, forest_of, id_columns
 from treequery.io.options import ReadOptions, Roles
-from treequery.io.tables import reading
-from treequery.io.tables.table import Table, holding
-from treequery.model import building
+from treequery.io.tables import reading, stray_rows
+from treequery.io.tables.table import Fault, Table, holding
+from treequery.model.building import roots_in_kind
 from treequery.model.columns import Column, Columns
-from treequery.model.forest import Forest
 from treequery.model.model import Model, Origin
 
-_FOOTER = re.compile(r"(grand |sub)?totals?:?|sum:?|```", re.IGNORECASE)
-
-
-def _printed(ids: IdColumn) -> IdColumn | None:
-    """Text ids as integers, if every one prints back as it was typed."""
-    keys = ids.keys.printed_integers() if isinstance(ids.keys, Text) else ids.keys
-    return None if keys is None else IdColumn(keys, ids.missing)
-
-
-def _ends_in_one_kind(a: IdColumn, b: IdColumn) -> tuple[IdColumn, IdColumn]:
-    """The ends of a text table's edges. Beside integers, a column of whole floats is integers."""
-    first, second = _printed(a), _printed(b)
-    if first or second:
-        both = first or IdColumn(*a.as_integers()), second or IdColumn(*b.as_integers())
-        if both[0].missing is None and both[1].missing is None:
-            return both
-    return a, b
-
-
-def roots_like(root: Any, ends_are_text: bool) -> IdColumn | None:
-    """Roots in the id type of a file's tree: the caller cannot always know that type."""
-    if root is None:
-        return None
-    roots = building.root_column(root, mixed=True)
-    roots.complete("the root")
-    if ends_are_text:
-        return IdColumn(roots.as_text())
-    if (whole := IdColumn(*roots.as_integers())).missing is not None:
-        stranger = roots.item(int(whole.missing.argmax()))
-        raise InputError(f"the root {stranger!r} is no node: the ids are integers")
-    return whole
-
-
-def _refuse_footer(forest: Forest, ids: Text) -> None:
-    """A line of totals under a node table would pass for a node.
-
-    It has no child. It has no parent either, unless the ids are numbers and were summed too.
-    """
-    last, x = len(forest) - 1, forest.position[-1]
-    if not (last and _FOOTER.fullmatch(ids.item(last)) and forest.end[x] == x + 1):
-        return
-    if not forest.parent[x] or ids[0:last].printed_integers() is not None:
-        raise InputError(
-            f"the last row, {ids.item(last)!r}, looks like a footer: remove it, or move it up if it"
-            " is a node",
-            last,
-        )
+_ERROR_CELLS = ["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"]
 
 
 class Listing(NamedTuple):
@@ -76,11 +32,37 @@ class Listing(NamedTuple):
     second: IdColumn
 
 
+def _printed(ids: IdColumn) -> IdColumn | None:
+    """Text ids as integers, if every one prints back as it was typed."""
+    if not isinstance(ids.keys, Text):
+        return ids
+    if ids.missing is None:
+        keys = ids.keys.printed_integers()
+        return None if keys is None else IdColumn(keys)
+    filled = ids.keys.take(np.flatnonzero(~ids.missing))
+    return None if filled.printed_integers() is None else IdColumn(*ids.as_integers())
+
+
+def _count_missing(*columns: IdColumn) -> int:
+    return sum(int(ids.missing.sum()) for ids in columns if ids.missing is not None)
+
+
+def _ends_in_one_kind(a: IdColumn, b: IdColumn) -> tuple[IdColumn, IdColumn]:
+    """The ends of a text table's edges. Beside integers, a column of whole floats is integers."""
+    first, second = _printed(a), _printed(b)
+    if first or second:
+        both = first or IdColumn(*a.as_integers()), second or IdColumn(*b.as_integers())
+        if _count_missing(*both) == _count_missing(a, b):
+            return both
+    return a, b
+
+
 def listed(rows: Table, roles: Roles) -> Listing:
     names = id_columns(roles, dict.fromkeys(rows.frame.columns))
+    rows = stray_rows.without_units(rows, names)
     if not len(rows.frame):
         raise InputError("the table has a header but no rows")
-    first, second = (id_column(rows.frame[name], f"the cells of {name!r}") for name in names)
+    first, second = (id_column(rows.column(n).alias(""), f"the cells of {n!r}") for n in names)
     if not rows.has_types and roles.node is not None:
         first = _printed(first) or first
     elif not rows.has_types:
@@ -88,36 +70,54 @@ def listed(rows: Table, roles: Roles) -> Listing:
     return Listing(rows, roles, names, first, second)
 
 
-def columns_of(rows: Table, names: list[str], on_edges: bool) -> dict[str, Column]:
-    """These columns as a tree keeps them: numbers where that loses nothing."""
-    if rows.has_types:
-        return {name: Column(rows.frame[name], on_edges) for name in names}
-    return {
-        cells.name: Column(
-            number_text.as_numbers_or_text(cells, rows.decimal_comma), on_edges, cells
-        )
-        for cells in map(rows.frame.get_column, names)
-    }
+def columns_of(rows: Table, names: Sequence[str], on_edges: bool) -> dict[str, Column]:
+    """These columns as a tree keeps them: numbers where that loses nothing.
+
+    A column that cannot be read for sure is refused when it is asked for.
+    """
+    by_name = rows.frame.to_dict()
+    may_be_numbers = not rows.has_types or rows.marks.decimal is not None
+    texts = [by_name[name] for name in names if may_be_numbers and by_name[name].dtype == pl.String]
+    numbers = number_text.numbers_among(texts, rows.marks)
+    columns = {}
+    for name in names:
+        cells = by_name[name]
+        stored = rows.faults.get(name) or numbers.get(name, cells)
+        if isinstance(stored, InputError):
+            stored = Fault(stored.args[0], rows.name_row(stored.row or 0))
+        columns[name] = Column(stored, on_edges, cells if may_be_numbers else None)
+    return columns
+
+
+def _refuse_false_ids(listing: Listing) -> None:
+    """Among text, a footer, a second header or a spreadsheet's error would pass for a node."""
+    rows, names = listing.rows, listing.names
+    if rows.has_types or not isinstance(listing.first.keys, Text):
+        return
+    if rows.frame[names[1]].dtype == pl.String:
+        stray_rows.refuse_footer(rows, names)
+        stray_rows.refuse_repeated_header(rows, names)
+    for name in names if listing.roles.node is None else names[:1]:
+        ids = rows.frame[name].alias("").cast(pl.String)
+        for row in ids.is_in(_ERROR_CELLS).arg_true().head(1):
+            raise InputError(f"the cell of {name!r} holds the error {ids[row]}: mend it", row)
 
 
 def from_listing(listing: Listing, format: str = "table") -> Model:
     rows, roles, names, first, second = listing
-    forest = forest_of(roles, first, second, roots_like(roles.root, isinstance(first.keys, Text)))
-    if not rows.has_types and roles.node is not None and isinstance(first.keys, Text):
-        _refuse_footer(forest, first.keys)
+    _refuse_false_ids(listing)
+    roots = roots_in_kind(roles.root, isinstance(first.keys, Text))
+    forest = forest_of(roles, first, second, roots)
     others = [name for name in rows.frame.columns if name not in names]
-    kept = columns_of(rows, others, forest.edges is not None)
+    kept = columns_of(rows, others, on_edges=forest.edges is not None)
     return assemble(forest, Columns(kept), Origin(format, names), roles.length)
 
 
-def from_rows(rows: Table, roles: Roles, format: str = "table") -> Model:
-    return from_listing(listed(rows, roles), format)
-
-
 def listing(path: files.FilePath, roles: Roles, options: ReadOptions) -> Listing:
-    def header(rows: list[list[str]]) -> int | None:
-        ends = roles.ends([cell for cell in max(rows, key=len, default=[]) if cell])
-        return holding(*ends, *[roles.length] * (roles.length is not None))(rows)
+    def header(top: list[list[str]]) -> int | None:
+        widest = [cell for cell in max(top, key=len, default=[]) if cell]
+        lengths = [] if roles.length is None else [roles.length]
+        return holding(*roles.ends(widest), *lengths)(top)
 
     rows = reading.read(path, header, options)
     with placed(files.name_of(path), rows.name_row):

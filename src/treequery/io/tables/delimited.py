@@ -1,185 +1,133 @@
 """Text tables, a block at a time. Polars parses them, with every cell as text."""
 
-import csv
-import io
 import itertools
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 import polars as pl
 
 from treequery.errors import InputError, TooLargeError
-from treequery.io import files
-from treequery.io.tables.table import (
-    HEADER_WITHIN,
-    Header,
-    Table,
-    column_names,
-    filled_rows,
-    renamed,
-    trimmed,
-)
+from treequery.inputs.number_text import Marks
+from treequery.io.tables import quoting
+from treequery.io.tables.layouts import Layout
+from treequery.io.tables.table import Table, column_names, is_empty, trimmed
 from treequery.limits import MAX_ROW_BYTES, require_memory
 
-SPACES = " "  # as a separator: any run of spaces and tabs
-_ONE_COLUMN = "\x1f"
-_SNIFFED = 2000  # characters of a line
 _BYTES_PER_CELL = 16
 
 
-class Layout(NamedTuple):
-    separator: str
-    names: Sequence[str]
-    quoted: bool = True
-    comments: bool = False  # from `#` to the end of the line
+def _require_modest_row(start: str) -> None:
+    if len(start) > MAX_ROW_BYTES:
+        raise TooLargeError(
+            f"the row that starts {start[:30]!r} is past the limit of {MAX_ROW_BYTES >> 20} MB, or"
+            " has a quote that is never closed"
+        )
 
 
-def _split(line: str, separators: str) -> Layout:
-    """Read one line as if it were the header."""
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(separators)
-    try:
-        separator = sniffer.sniff(line[:_SNIFFED], separators).delimiter
-    except csv.Error:
-        separator = _ONE_COLUMN
-    try:
-        line = line.strip() if separator == SPACES else line
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    except csv.Error:
-        cells = []
-    return Layout(separator, [cell.strip() for cell in cells])
-
-
-def _find_header(text: str, header: Header, separators: str) -> tuple[Layout, int]:
-    """The layout, and how many lines to pass over."""
-    lines = text.split("\n", HEADER_WITHIN)[:HEADER_WITHIN]
-    layouts = [_split(line, separators) for line in lines]
-    at = header([list(layout.names) for layout in layouts])
-    return (Layout(_ONE_COLUMN, ["id"]), 0) if at is None else (layouts[at], at + 1)
-
-
-def _whole_rows(blocks: Iterator[str], quoted: bool) -> Iterator[str]:
-    """Move the cuts between blocks to line ends that are outside quotes."""
+def _whole_lines(blocks: Iterable[str]) -> Iterator[tuple[str, bool]]:
+    """At least one piece of text, each ending with a line end; and whether it is the last."""
     text = ""
     for block in blocks:
-        if text:
-            cut = text.rfind("\n") + 1
-            quotes = text.count('"', 0, cut) if quoted and '"' in text else 0
-            while quotes % 2:
-                earlier = text.rfind("\n", 0, text.rfind('"', 0, cut)) + 1
-                cut, quotes = earlier, quotes - text.count('"', earlier, cut)
-            if cut:
-                yield text[:cut]
-            text = text[cut:]
-            if len(text) > MAX_ROW_BYTES:
-                raise TooLargeError(
-                    f"the row that starts {text[:30]!r} is past the limit of"
-                    f" {MAX_ROW_BYTES >> 20} MB, or has a quote that is never closed"
-                )
+        if cut := text.rfind("\n") + 1:
+            yield text[:cut], False
+        _require_modest_row(text := text[cut:])
         text += block
-    yield text
+    yield text if text.endswith("\n") else f"{text}\n", True
 
 
-def _tidied(text: str, layout: Layout) -> str:
-    """Take out the comments and the spaces that Polars would read as cells, or refuse."""
-    edits = []
-    if layout.comments and "#" in text:
-        edits += [("#.*", "")]
-    quoted = '"[^"]*"' if layout.quoted else r"[^\s\S]"
-    if layout.separator == SPACES:
-        edits += [(rf"(?m)({quoted})|^[ \t]+|[ \t]+$|( )[ \t]+", "$1$2")]
-        text = text.replace("\t", " ")
-    elif layout.quoted and '"' in text and (' "' in text or '" ' in text):
-        cell = rf"(?m)(^|\x{ord(layout.separator):02x}) *((?:{quoted})+) *"
-        edits += [(cell, "$1$2")]
-    for pattern, replacement in edits:
-        text = pl.Series([text]).str.replace_all(pattern, replacement).item()
-    return text
+class _Block(NamedTuple):
+    """Whole rows, in the form that Polars reads."""
 
-
-def _explain(text: str, layout: Layout, width: int, first_line: int) -> InputError:
-    """Find the row that cannot be read."""
-    quoting: Any = csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE
-    lines = io.StringIO(text).readlines()
-    reader = csv.reader(lines, delimiter=layout.separator, quoting=quoting, strict=True)
-    problem = 'a quote (") is out of place: put the cell in quotes, and double any inside it'
-    start, suspect = 0, None
-    try:
-        for cells in reader:
-            if len(cells) > width + 1 or any(map(str.strip, cells[width:])):
-                suspect = start
-                problem = (
-                    f"the row has {len(cells)} cells and the header has {width}: a cell that"
-                    f" holds {layout.separator!r}, as a number may, must be in quotes"
-                )
-                break
-            if suspect is None and any('"' in cell for cell in cells) and '""' not in lines[start]:
-                suspect = start
-            start = reader.line_num
-    except csv.Error:
-        suspect = start if suspect is None else suspect
-    return InputError(problem, place=f"line {first_line + (suspect or 0)}")
-
-
-def _parse(text: str, layout: Layout, width: int, first_line: int) -> pl.DataFrame:
-    """One row for each line, empty or not, and one column more than the header has."""
-    heading = layout.separator.join(map(str, range(width + 1)))
-    try:
-        return pl.read_csv(
-            f"{heading}\n{text}".encode(),
-            separator=layout.separator,
-            quote_char='"' if layout.quoted else None,
-            infer_schema=False,
-        )
-    except pl.exceptions.PolarsError:
-        raise _explain(text, layout, width, first_line) from None
-
-
-class _Places(NamedTuple):
-    """Where the rows of one block stand in the file."""
-
-    parsed: pl.DataFrame
-    kept: pl.Series | None
-    first_row: int
+    text: str
+    layout: Layout
     first_line: int
 
-    def name(self, row: int) -> str:
-        before = row if self.kept is None else self.kept[row]
-        breaks = sum(int(cells.str.count_matches("\n").sum()) for cells in self.parsed[:before])
-        return f"row {self.first_row + row} (line {self.first_line + before + breaks})"
+    def parsed(self) -> pl.DataFrame:
+        """A row for each row, empty or not; and a column more than the header has."""
+        separator, width = self.layout.character, len(self.layout.names)
+        heading = separator.join(map(str, range(width + 1)))
+        try:
+            return pl.read_csv(
+                f"{heading}\n{self.text}".encode(),
+                separator=separator,
+                quote_char='"' if self.layout.quoted else None,
+                infer_schema=False,
+            )
+        except pl.exceptions.PolarsError:
+            raise self.too_many_cells(width) from None
 
+    def too_many_cells(self, width: int) -> InputError:
+        """The refusal of the first row that is wider than this."""
+        text = self.text if self.layout.quoted else self.text.replace('"', "'")
+        start = 0
+        while start < len(text):
+            cells = quoting.split_row(text, start, self.layout.character)
+            is_too_long = len(cells) > len(self.layout.names) + 1
+            if is_too_long or any(cell.text.strip() for cell in cells[width:]):
+                line = self.first_line + text.count("\n", 0, start)
+                advice = (
+                    f": a cell that holds {self.layout.separator!r}, as a number may, must be in"
+                    " quotes"
+                )
+                return InputError(
+                    f"the row has {len(cells)} cells and the table has {width} columns"
+                    + advice * self.layout.quoted,
+                    place=f"line {line}",
+                )
+            start = cells[-1].end + 1
+        return InputError("the rows from here on cannot be read", place=f"line {self.first_line}")
 
-def chunks(
-    path: files.FilePath, layout: Layout | Header, separators: str, kept: bool
-) -> Iterator[Table]:
-    """The rows of a table whose layout is known, or is to be found from its header."""
-    row = line = 1
-    blocks = _whole_rows(files.blocks(path, kept), not isinstance(layout, Layout) or layout.quoted)
-    first = next(blocks)
-    if isinstance(layout, Layout):  # its rows may have more cells than it has names
-        sample = _tidied(first[: _SNIFFED * HEADER_WITHIN], layout).lstrip("\n")
-        cells = sample.partition("\n")[0].count(layout.separator) + 1
-        header = [*layout.names[:cells], *[""] * (cells - len(layout.names))]
-    else:
-        layout, skipped = _find_header(first, layout, separators)
-        header, line = list(layout.names), skipped + 1
-        first = "".join(first.split("\n", skipped)[skipped:])
-    names: dict[str, str] = {}
-    for text in itertools.chain([first], blocks):
-        text, lines = _tidied(text, layout), text.count("\n")
-        require_memory(lines * len(header) * _BYTES_PER_CELL, f"a table of {len(header):,} columns")
-        as_written = frame = parsed = _parse(text, layout, len(header), line)
-        if not text.isascii() or any(c in text for c in ' \t"' if c != layout.separator):
+    def table(self) -> Table:
+        """The rows, with columns that are named by number."""
+        as_written = frame = self.parsed()
+        first_line = self.first_line
+        padding = [char for char in ' \t"' if char != self.layout.character]
+        if not self.text.isascii() or any(char in self.text for char in padding):
             frame = trimmed(frame)
-        names = names or column_names(header, frame)
-        if any(cells.null_count() < len(cells) for cells in frame if cells.name not in names):
-            raise _explain(text, layout, max(map(int, names), default=-1) + 1, line)
-        if (filled := filled_rows(frame)) is not None:
-            frame, as_written = frame[filled], as_written[filled]
-        yield Table(
-            renamed(frame, names),
-            renamed(as_written, names),
-            _Places(parsed, filled, row, line).name,
-            decimal_comma=layout.separator == ";",
-        )
-        row, line = row + len(frame), line + lines
+            if quoting.GUARD in self.text:
+                unguarded = pl.all().str.strip_chars(quoting.GUARD)
+                frame, as_written = frame.select(unguarded), as_written.select(unguarded)
+
+        def name_line(row: int) -> str:
+            breaks = as_written[:row].select(pl.all().str.count_matches("\n").sum()).row(0)
+            return f"line {first_line + row + sum(breaks)}"
+
+        return Table(frame, as_written, name_line, marks=Marks(None, self.layout.separator == ";"))
+
+
+def _blocks(pieces: Iterable[tuple[str, bool]], layout: Layout) -> Iterator[_Block]:
+    """The rows below the header. A row that a cut has split waits for the next piece."""
+    line, unfinished, width = layout.skipped_lines + 1, "", len(layout.names)
+    for piece, is_last in pieces:
+        text = layout.tidied(piece)
+        if layout.quoted:
+            rows = quoting.Rows(unfinished + text, layout.character, width, line, is_last)
+            text, unfinished = rows.mended()
+            _require_modest_row(unfinished)
+        lines = text.count("\n")
+        require_memory(lines * width * _BYTES_PER_CELL, f"a table of {width:,} columns")
+        yield _Block(text, layout, line)
+        line += lines
+
+
+def _numbered(rows: Table, first_row: int) -> Table:
+    name_line = rows.name_row
+    return rows._replace(name_row=lambda row: f"row {first_row + row} ({name_line(row)})")
+
+
+def chunks(texts: Iterable[str], find_layout: Callable[[str], Layout]) -> Iterator[Table]:
+    """The rows of a text that comes in blocks. Its first lines show its layout."""
+    pieces = _whole_lines(texts)
+    top, is_last = next(pieces)
+    layout = find_layout(top)
+    below_header = top.split("\n", layout.skipped_lines)[-1]
+    names: dict[str, str] = {}
+    first_row = 1
+    for block in _blocks(itertools.chain([(below_header, is_last)], pieces), layout):
+        rows = block.table()
+        names = names or column_names(layout.names, rows.frame)
+        if not all(cells.name in names or is_empty(cells) for cells in rows.frame):
+            raise block.too_many_cells(max(map(int, names), default=-1) + 1)
+        rows = _numbered(rows.without_empty_rows().named(names), first_row)
+        first_row += len(rows.frame)
+        yield rows

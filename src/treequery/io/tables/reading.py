@@ -1,98 +1,127 @@
 """The one reader of tables, whatever their format and whatever they are for."""
 
 import bisect
-import contextlib
 import itertools
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
 
 import polars as pl
 
 from treequery.errors import InputError
 from treequery.io import files
-from treequery.io.options import NO_OPTIONS, PARQUET, TEXT_TABLE, WORKBOOK, ReadOptions
-from treequery.io.tables import delimited, sheets
-from treequery.io.tables.delimited import Layout
+from treequery.io.options import DATABASE, NO_OPTIONS, PARQUET, TEXT_TABLE, WORKBOOK, ReadOptions
+from treequery.io.tables import delimited, layouts
+from treequery.io.tables.layouts import Layout
 from treequery.io.tables.table import Header, Table
-from treequery.limits import require_memory
-from treequery.runtime import progress
+from treequery.limits import require_polars
 
 ROWS_PER_CHUNK = 1 << 18
 
-_SEPARATORS = "\t;,|"  # where a header holds several, the first of these
-_BYTES_PER_CELL = 8
+# The formats that are not text, with the options that apply to each.
+_BINARY = {
+    "parquet": PARQUET,
+    "xlsx": WORKBOOK,
+    "gpkg": DATABASE,
+    "sqlite": DATABASE,
+    "db": DATABASE,
+}
+_PARQUET_OPENING = b"PAR1"
 
 
-@contextlib.contextmanager
-def _parquet_errors() -> Iterator[None]:
-    try:
-        yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        cause = str(error).partition("\n")[0]
-        raise InputError(f"cannot be read as Parquet; it may be truncated ({cause})") from None
+def _format_of(path: files.Source, first_bytes: bytes, options: ReadOptions) -> str:
+    """The suffix, unless the user, a folder or Parquet's own mark says more."""
+    if options.format is not None:
+        return options.format
+    suffix = files.suffix(path)
+    if suffix in (*_BINARY, "csv", "tsv", "txt"):
+        return suffix
+    is_parquet = files.is_folder(path) or first_bytes.startswith(_PARQUET_OPENING)
+    return "parquet" if is_parquet else suffix
 
 
-def parquet_metadata(path: files.FilePath) -> dict[str, str]:
-    with files.open_bytes(path) as file, _parquet_errors():
-        return pl.read_parquet_metadata(file)
-
-
-def _parquet(path: files.FilePath, header: Header, kept: bool) -> Iterator[Table]:
-    with files.open_bytes(path), _parquet_errors():
-        scan = pl.scan_parquet(Path(path).absolute(), glob=False, hive_partitioning=False)
-        names, total = scan.collect_schema().names(), scan.select(pl.len()).collect().item()
-        header([names])
-        if kept:
-            require_memory(total * len(names) * _BYTES_PER_CELL, f"a table of {total:,} rows")
-        whole, start = kept or not total, 1
-        for frame in [scan.collect()] if whole else scan.collect_batches(chunk_size=ROWS_PER_CHUNK):
-
-            def name_row(row: int, start: int = start) -> str:
-                return f"row {start + row}"
-
-            start += len(frame)
-            progress.report(f"reading {Path(path).name}", start / (total + 1))
-            yield Table(frame, frame, name_row, has_types=True)
-
-
-def chunks(
-    path: files.FilePath,
-    header: Header | Layout,
-    options: ReadOptions = NO_OPTIONS,
-    kept: bool = False,
+def _binary(
+    source: files.Source, format: str, header: Header, options: ReadOptions, kept: bool
 ) -> Iterator[Table]:
-    """At least one chunk. Unless they are to be `kept`, memory does not grow with the file."""
-    format = options.format or files.suffix(path)
-    options.require_only({"parquet": PARQUET, "xlsx": WORKBOOK}.get(format, TEXT_TABLE), format)
-    if isinstance(header, Layout) or format not in ("parquet", "xlsx"):
-        separators = _SEPARATORS + delimited.SPACES * (format not in ("csv", "tsv"))
-        return delimited.chunks(path, header, separators, kept)
-    if files.is_gzip(path):
-        raise InputError(f"only text formats can be read gzipped, and {format} is not one")
-    return (
-        _parquet(path, header, kept) if format == "parquet" else iter([sheets.read(path, header)])
-    )
+    with files.on_disk(source) as path:
+        if files.is_gzip(path):
+            raise InputError(f"only text formats can be read gzipped, and {format} is not one")
+        if format == "parquet":
+            from treequery.io.tables import parquet
+
+            yield from parquet.chunks(path, header, kept)
+        elif format == "xlsx":
+            from treequery.io.tables import sheets
+
+            yield sheets.read(path, header, options)
+        else:
+            from treequery.io.tables import databases
+
+            yield databases.read(path, header, options.layer)
 
 
-def read(path: files.FilePath, header: Header | Layout, options: ReadOptions = NO_OPTIONS) -> Table:
-    parts = list(chunks(path, header, options, kept=True))
+def _parts(
+    source: files.Source, header: Header, options: ReadOptions, kept: bool
+) -> Iterator[Table]:
+    require_polars()
+    with files.peeked(source, options.encoding) as (path, first_bytes):
+        format = _format_of(path, first_bytes, options)
+        options.require_only(_BINARY.get(format, TEXT_TABLE), format or "txt")
+        if format in _BINARY:
+            yield from _binary(path, format, header, options, kept)
+            return
+        spaces = () if format in ("csv", "tsv") else (layouts.SPACES,)
+        separators = (*layouts.SEPARATORS, *spaces)
+        texts = files.blocks(path, kept, options.encoding)
+        yield from delimited.chunks(texts, lambda top: layouts.from_header(top, header, separators))
+
+
+def _as_told(rows: Table, options: ReadOptions) -> Table:
+    rows = rows._replace(marks=rows.marks._replace(decimal=options.decimal))
+    return rows.without_duplicates() if options.drop_duplicates else rows
+
+
+def joined(chunks: Iterable[Table]) -> Table:
+    """One table of several chunks, whose rows keep their places in the file."""
+    parts = list(chunks)
+    if len(parts) == 1:
+        return parts[0]
     starts = [0, *itertools.accumulate(len(part.frame) for part in parts[:-1])]
+    namers = [part.name_row for part in parts]
 
     def name_row(row: int) -> str:
         at = bisect.bisect_right(starts, row) - 1
-        return parts[at].name_row(row - starts[at])
+        return namers[at](row - starts[at])
 
     frame = pl.concat([part.frame for part in parts])
-    return parts[0]._replace(frame=frame, as_written=frame, name_row=name_row)
+    as_written = pl.concat([part.as_written for part in parts])
+    return parts[0]._replace(frame=frame, as_written=as_written, name_row=name_row)
 
 
-def read_fixed(path: files.FilePath, layout: Layout, needed: int) -> Table:
-    """The rows of a table whose columns a format fixes, each of which needs so many cells."""
-    rows = read(path, layout)
-    names = layout.names[:needed]
-    expected = f"a row needs {needed} cells ({', '.join(names)}) with {layout.separator!r} between"
-    if rows.frame.width < needed:
-        raise InputError(expected)
-    if (last := rows.frame[names[-1]]).null_count():
+def read(path: files.Source, header: Header, options: ReadOptions = NO_OPTIONS) -> Table:
+    """All the rows below the header."""
+    return _as_told(joined(_parts(path, header, options, kept=True)), options)
+
+
+def chunks(
+    path: files.Source, header: Header, options: ReadOptions = NO_OPTIONS, kept: bool = False
+) -> Iterator[Table]:
+    """At least one chunk. Unless they are to be `kept`, memory does not grow with the file.
+
+    That holds for text and Parquet, as long as no row is to be compared with all the others.
+    """
+    if options.drop_duplicates:
+        return iter([read(path, header, options)])
+    return (_as_told(rows, options) for rows in _parts(path, header, options, kept))
+
+
+def read_fixed(
+    texts: Iterable[str], find_layout: Callable[[str], Layout], needed: int, options: ReadOptions
+) -> Table:
+    """The rows of a text whose columns a format fixes, each of which needs so many cells."""
+    require_polars()
+    rows = _as_told(joined(delimited.chunks(texts, find_layout)), options)
+    if not len(rows.frame):
+        raise InputError("the file has no rows")
+    if (last := rows.frame.to_series(needed - 1)).null_count():
+        expected = f"a row needs {needed} cells: {', '.join(rows.frame.columns[:needed])}"
         raise InputError(expected, place=rows.name_row(last.is_null().arg_true()[0]))
     return rows

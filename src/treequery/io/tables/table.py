@@ -1,7 +1,8 @@
 """What every table reader yields, and how each of them finds and names the columns."""
 
 import collections
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
 
 import polars as pl
@@ -16,29 +17,77 @@ HEADER_WITHIN = 200  # rows
 Header: TypeAlias = Callable[[list[list[str]]], int | None]
 
 
+class Fault(NamedTuple):
+    """Why a column cannot be used. The table still can, so it is raised only on use."""
+
+    problem: str
+    place: str
+
+    def __call__(self) -> pl.Series:
+        raise InputError(self.problem, place=self.place)
+
+
 class Table(NamedTuple):
     """Some rows of a table, without the empty ones."""
 
-    frame: pl.DataFrame  # with no spaces around text, and null for an empty cell
+    frame: pl.DataFrame  # with no padding around text, and null for an empty cell
     as_written: pl.DataFrame
     name_row: Callable[[int], str]  # where a row of the frame stands in the file
     has_types: bool = False  # whether text is text, or may yet be numbers
-    decimal_comma: bool = False
+    marks: number_text.Marks = number_text.UNKNOWN_MARKS
+    faults: Mapping[str, Fault] = MappingProxyType({})
+
+    def column(self, name: str) -> pl.Series:
+        """The cells of a column, unless one of them could not be read."""
+        return self.faults[name]() if name in self.faults else self.frame.get_column(name)
 
     def numbers(self, cells: pl.Series) -> pl.Series:
         """A column for use as numbers. Text is read with the file's marks, or is an error."""
-        return number_text.parse(cells, self.decimal_comma) if cells.dtype == pl.String else cells
+        if cells.name in self.faults:
+            return self.faults[cells.name]()
+        return number_text.parse(cells, self.marks) if cells.dtype == pl.String else cells
+
+    def take(self, rows: pl.Series) -> "Table":
+        """Some of the rows, each of which keeps its place in the file."""
+        frame, name_row = self.frame[rows], self.name_row
+        as_written = frame if self.as_written is self.frame else self.as_written[rows]
+        return self._replace(
+            frame=frame, as_written=as_written, name_row=lambda row: name_row(rows[row])
+        )
+
+    def without_empty_rows(self) -> "Table":
+        if not self.frame.width or not all(cells.null_count() for cells in self.frame):
+            return self
+        filled = self.frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+        return self if filled.all() else self.take(filled.arg_true())
+
+    def without_duplicates(self) -> "Table":
+        """Without the rows that repeat an earlier one in every cell."""
+        if not self.frame.width:
+            return self
+        return self.take(self.frame.to_struct("row").is_first_distinct().arg_true())
+
+    def named(self, names: Mapping[str, str]) -> "Table":
+        """With only these columns, under their new names."""
+        frame = _renamed(self.frame, names)
+        as_written = frame if self.as_written is self.frame else _renamed(self.as_written, names)
+        faults = {names[old]: fault for old, fault in self.faults.items() if old in names}
+        return self._replace(frame=frame, as_written=as_written, faults=faults)
 
 
 def holding(*names: Any) -> Header:
     """The header is the first row that holds these columns."""
 
-    def find(rows: list[list[str]]) -> int:
-        def likeness(row: list[str]) -> tuple[int, int]:
-            held = sum(bool(matches(name, row)) for name in names)
-            return held, 0 if held else sum(map(bool, row))
+    def count_held(row: list[str]) -> int:
+        return sum(bool(matches(name, row)) for name in names)
 
-        best = max(rows, key=likeness, default=[])
+    def likeness(row: list[str]) -> tuple[int, int]:
+        held = count_held(row)
+        return held, 0 if held else sum(map(bool, row))
+
+    def find(rows: list[list[str]]) -> int:
+        fitting = next((row for row in rows if count_held(row) == len(names)), None)
+        best = fitting or max(rows, key=likeness, default=[])
         for name in names:
             find_column(name, filter(None, best))
         return rows.index(best)
@@ -55,32 +104,33 @@ def first_wide_row(rows: list[list[str]]) -> int:
 
 
 def trimmed(frame: pl.DataFrame) -> pl.DataFrame:
-    text = pl.col(pl.String).str.strip_chars()
-    return frame.with_columns(pl.when(text != "").then(text).name.keep())
+    """Text without the spaces around it, and null where nothing is left."""
+    text = pl.all().str.strip_chars()
+    return frame.select(pl.when(text != "").then(text).name.keep())
 
 
-def filled_rows(frame: pl.DataFrame) -> pl.Series | None:
-    """The indexes of the rows that are not empty; None if that is all of them."""
-    if not all(column.null_count() for column in frame):
-        return None
-    return frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()
+def is_empty(cells: pl.Series) -> bool:
+    return cells.null_count() == len(cells)
 
 
-def column_names(header: Sequence[str], frame: pl.DataFrame) -> dict[str, str]:
-    """A distinct name for each column of the frame that has a heading or a cell."""
-    counts, names = collections.Counter(header), dict[str, str]()
-    for number, (name, column) in enumerate(zip(header, frame, strict=False), 1):
-        if name or column.null_count() < len(column):
-            unique = name if name and counts[name] == 1 else f"{name or 'column'} ({number})"
-            names[column.name] = unused_name(unique, list(names.values()))
+def column_names(header: Sequence[str], columns: Iterable[pl.Series]) -> dict[str, str]:
+    """A distinct name for each of the columns that has a heading or a cell, by its present one."""
+    counts, names, taken = collections.Counter(header), {}, set[str]()
+    for number, (heading, cells) in enumerate(zip(header, columns, strict=False), 1):
+        if heading or not is_empty(cells):
+            is_distinct = heading and counts[heading] == 1
+            name = heading if is_distinct else f"{heading or 'column'} ({number})"
+            names[cells.name] = unused_name(name, taken)
+            taken.add(names[cells.name])
     return names
 
 
-def unused_name(name: str, taken: Sequence[str]) -> str:
+def unused_name(name: str, taken: Container[str]) -> str:
     while name in taken:
         name += "_"
     return name
 
 
-def renamed(frame: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:
-    return pl.DataFrame([frame[old].alias(new) for old, new in names.items()])
+def _renamed(frame: pl.DataFrame, names: Mapping[str, str]) -> pl.DataFrame:
+    """Not by `select`, which would take a name such as `*` for a pattern."""
+    return pl.DataFrame([cells.alias(names[cells.name]) for cells in frame if cells.name in names])

@@ -1,0 +1,94 @@
+"""Rows under a header that are not data: units, a footer, or the header once more."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import polars as pl
+
+from treequery import errors
+from treequery.errors import InputError
+from treequery.inputs.number_text import GAPS, numbers_among
+from treequery.io.tables.table import Table
+
+_NO_UNIT = (None, "(-)", "[-]", "()", "[]")
+_TOTAL = r"(?i)((grand |sub)?totals?|sum|average|mean):?|```"
+_REMARK = r"^# |: |^\(?[0-9]+ (rows?|records?)\b|([^ ]+ ){3}"  # at last, any four words
+_SAMPLE = 20  # rows that show a column to be numbers
+_MOST_FOOTER_ROWS = 10
+
+
+def without_units(rows: Table, id_names: Sequence[str]) -> Table:
+    """Pass over a first row that has no ids, and has words above numbers, such as `,,km`."""
+    frame = rows.frame
+    if rows.has_types or len(frame) < 2 or any(frame[name][0] not in _NO_UNIT for name in id_names):
+        return rows
+    units = {cells.name: cells[0] for cells in frame if cells[0] not in _NO_UNIT}
+    if any(
+        not isinstance(unit, str) or re.match(r"[-+]?[0-9.,]+$", unit) for unit in units.values()
+    ):
+        return rows
+    below = [frame[name].slice(1, _SAMPLE) for name in units if units[name].lower() not in GAPS]
+    if not numbers_among([cells for cells in below if cells.count()], rows.marks):
+        return rows
+    errors.warn(f"{rows.name_row(0)} is passed over as a row of units: {', '.join(units.values())}")
+    return rows.take(pl.int_range(1, len(frame), eager=True))
+
+
+def _are_integers(ids: pl.Series) -> bool:
+    return bool(ids.cast(pl.Int64, strict=False).null_count() == ids.null_count())
+
+
+def refuse_repeated_header(rows: Table, id_names: Sequence[str]) -> None:
+    """Files that are joined end to end leave their headers among the rows."""
+    first, second = (rows.frame[name].alias("") for name in id_names)
+    for row in ((first == id_names[0]) & (second == id_names[1])).arg_true().head(1):
+        is_whole_header = list(rows.frame.row(row)) == rows.frame.columns
+        if is_whole_header and (rows.frame.width > 2 or (row and _are_integers(first[:row]))):
+            raise InputError("this row repeats the header: remove it", row)
+
+
+def _sums_a_column(rows: Table, row: int, id_names: Sequence[str]) -> bool:
+    """Whether the row has numbers, and each is the sum of two or more above it."""
+    columns = [
+        cells[: row + 1]
+        for cells in rows.frame
+        if cells.name not in id_names and cells.dtype == pl.String and cells[row] is not None
+    ]
+    numbers = [c for c in numbers_among(columns, rows.marks).values() if isinstance(c, pl.Series)]
+    sums = [(cells[row], cells[:row].alias("").cast(pl.Float64)) for cells in numbers if cells[row]]
+    return bool(sums) and all(
+        (above != 0).sum() > 1 and math.isclose(total, above.sum()) for total, above in sums
+    )
+
+
+def _is_footer(rows: Table, row: int, id_names: Sequence[str]) -> bool:
+    """For a row whose first id no other row has."""
+    ids, others = (rows.frame[name].alias("") for name in id_names)
+    name, stands_alone = ids[row], others[row] is None
+    is_the_only_word = not _are_integers(ids[row : row + 1]) and _are_integers(ids[:row])
+    if re.fullmatch(_TOTAL, name):
+        return stands_alone or is_the_only_word
+    if not stands_alone:
+        return False
+    is_the_only_remark = re.search(_REMARK, name) and not ids[:row].str.contains(_REMARK).any()
+    is_bare = sum(cell is not None for cell in rows.frame.row(row)) == 1
+    return (
+        (is_the_only_word and row > 1)
+        or bool(is_the_only_remark and is_bare)
+        or _sums_a_column(rows, row, id_names)
+    )
+
+
+def refuse_footer(rows: Table, id_names: Sequence[str]) -> None:
+    """A line of totals or a remark under a table of text ids would pass for a node."""
+    ids, others = (rows.frame[name] for name in id_names)
+    for row in range(len(ids) - 1, max(len(ids) - 1 - _MOST_FOOTER_ROWS, 0), -1):
+        name = ids[row]
+        if name is None or (others[row] is not None and not re.fullmatch(_TOTAL, name)):
+            return
+        if (others == name).any() or (ids == name).sum() > 1:
+            return
+        if _is_footer(rows, row, id_names):
+            advice = "remove it, or move it up if it is a node"
+            raise InputError(f"the row {name!r:.60} looks like a footer: {advice}", row)

@@ -12,7 +12,7 @@ import numpy as np
 from treequery.kernels.types import Lengths, Positions
 from treequery.runtime.arrays import allocate
 from treequery.runtime.intrinsics import choose, unsigned
-from treequery.runtime.jit import inline, kernel
+from treequery.runtime.jit import kernel
 from treequery.runtime.types import Array, Bools
 
 
@@ -21,26 +21,26 @@ class Nearest(NamedTuple):
     distance: Lengths
 
 
-@inline
-def _offer(nearest: Nearest, source: int, target: int, length: float) -> None:
-    site, distance = nearest
-    source, target = unsigned(source), unsigned(target)
-    offered = distance[source] + length
-    shorter = offered < distance[target]
-    site[target] = choose(shorter, site[source], site[target])
-    distance[target] = choose(shorter, offered, distance[target])
-
-
 @kernel
 def from_below(parent: Positions, lengths: Lengths, nearest: Nearest) -> None:
-    for x in range(len(parent) - 1, 0, -1):
-        _offer(nearest, x, parent[x], lengths[x])
+    """Few offers win, so this branches; writing at each would make siblings wait for each other."""
+    site, distance = nearest
+    for position in range(len(parent) - 1, 0, -1):
+        x, above = unsigned(position), unsigned(parent[unsigned(position)])
+        offered = distance[x] + lengths[x]
+        if offered < distance[above]:
+            site[above], distance[above] = site[x], offered
 
 
 @kernel
 def from_above(parent: Positions, lengths: Lengths, nearest: Nearest) -> None:
-    for x in range(1, len(parent)):
-        _offer(nearest, parent[x], x, lengths[x])
+    site, distance = nearest
+    for position in range(1, len(parent)):
+        x, above = unsigned(position), unsigned(parent[unsigned(position)])
+        offered = distance[above] + lengths[x]
+        is_shorter = offered < distance[x]
+        site[x] = choose(is_shorter, site[above], site[x])
+        distance[x] = choose(is_shorter, offered, distance[x])
 
 
 @kernel

@@ -2,16 +2,20 @@
 
 import decimal
 import numbers
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treequery.errors import InputError, RangeError
+from treequery.inputs import libraries
+from treequery.inputs.libraries import as_objects, mask_or_none
+from treequery.inputs.libraries import library_of as library_of
 from treequery.runtime.types import Array
 
 EXACT_IN_FLOAT = 2**53
 INT64 = np.iinfo(np.int64)
+_PLAIN_TYPES = {str, int, float, bool, type(None)}
 
 
 class Cells(NamedTuple):
@@ -26,12 +30,6 @@ class Cells(NamedTuple):
         return value.item() if isinstance(value, np.generic) else value
 
 
-def library_of(value: object) -> str:
-    """Which of the frame libraries an object comes from, found without importing any."""
-    modules = {kind.__module__.partition(".")[0] for kind in type(value).__mro__}
-    return next(iter(modules & {"pandas", "polars", "pyarrow"}), "")
-
-
 def is_missing(value: object) -> bool:
     if isinstance(value, float | np.floating | decimal.Decimal):
         return bool(value != value)
@@ -42,36 +40,25 @@ def is_bool(value: object) -> bool:
     return isinstance(value, bool | np.bool_)
 
 
-def _mask(mask: Array) -> Array | None:
-    return mask if mask.any() else None
+def is_mapping(value: object) -> bool:
+    """The nodes of a networkx graph are a mapping and a set, and stand for their keys."""
+    return isinstance(value, Mapping) and not isinstance(value, Set)
 
 
-def _from_polars(series: Any) -> Cells:
-    # Only conversions are used here. Expressions need Polars' threads, which a fork does not keep.
-    data = series.to_numpy()
-    if not (series.null_count() and series.dtype.is_integer()):
-        return Cells(data)
-    missing = np.isnan(data)
-    data = np.where(missing, 0, data)
-    if np.abs(data).max() >= 2 ** (np.finfo(data.dtype).nmant + 1):
-        return Cells(np.array(series.to_list(), object))
-    return Cells(data.astype(np.int64), missing)
-
-
-def _from_pandas(series: Any) -> Cells:
-    if isinstance(series.dtype, np.dtype):
-        return Cells(series.to_numpy())
-    dtype = getattr(series.dtype, "numpy_dtype", np.dtype(object))
-    if dtype.kind not in "iufb":
-        return Cells(np.asarray(series.astype(object)))
-    return Cells(series.to_numpy(dtype, na_value=dtype.type(0)), _mask(np.asarray(series.isna())))
+def _require_order(value: object) -> None:
+    """Refuse what would be read in an order, or as items, that the user did not mean."""
+    if isinstance(value, set | frozenset):
+        raise InputError("a set has no order, and order matters here: give a list or an array")
+    if is_mapping(value):
+        raise InputError("expected an array, not a mapping: give a list of its keys or its values")
 
 
 def _from_python(value: Any) -> Cells:
     if isinstance(value, Iterable) and not isinstance(value, Sequence):
+        _require_order(value)
         value = value if hasattr(value, "__array__") else list(value)
-    if isinstance(value, list | tuple) and value and isinstance(value[0], str):
-        return Cells(np.fromiter(value, object, len(value)))
+    if isinstance(value, list | tuple) and value and isinstance(value[0], str | None):
+        return Cells(as_objects(value))
     try:
         data = np.asarray(value)
     except ValueError:
@@ -82,29 +69,56 @@ def _from_python(value: Any) -> Cells:
     return Cells(data)
 
 
+def _from_frame(columns: Iterable[Any]) -> Cells:
+    """A frame, as the rows of a two-dimensional array."""
+    parts = [np.ma.array(part.data, mask=gaps(part)) for part in map(cells, columns)]
+    if len({part.dtype for part in parts}) > 1:
+        parts = [part.astype(object) for part in parts]
+    return cells(np.ma.stack(parts, axis=1))
+
+
 def in_any_order(members: Any) -> Any:
     """Let a set pass `cells`, for an argument whose order does not matter."""
     return list(members) if isinstance(members, set | frozenset | Mapping) else members
 
 
 def cells(value: Any) -> Cells:
+    """Any scalar or array-like, in its own shape. The result may share memory with it."""
+    if type(value) is np.ndarray:
+        return Cells(value)
     if isinstance(value, Cells):
         return value
-    if isinstance(value, np.ma.MaskedArray):
-        return Cells(np.asarray(value.data), _mask(np.ma.getmaskarray(value)))
     if isinstance(value, np.ndarray):
-        return Cells(np.asarray(value))
+        return Cells(np.asarray(value), mask_or_none(np.ma.getmaskarray(value)))
     library = library_of(value) if hasattr(value, "__len__") else ""
     if library == "pyarrow":
-        import polars as pl
+        value, library = libraries.arrow_as_polars(value), "polars"
+    is_frame = not hasattr(value, "dtype")
+    if library == "polars":
+        return _from_frame(value) if is_frame else Cells(*libraries.from_polars(value))
+    if library == "pandas" and is_frame:
+        return _from_frame(series for _, series in value.items())
+    return Cells(*libraries.from_pandas(value)) if library else _from_python(value)
 
-        value, library = pl.from_arrow(value), "polars"
-    if library and not hasattr(value, "dtype"):  # a frame, as rows of a two-dimensional array
-        columns = value if library == "polars" else [column for _, column in value.items()]
-        parts = [np.ma.array(part.data, mask=gaps(part)) for part in map(cells, columns)]
-        alike = len({part.dtype for part in parts}) == 1
-        return cells(np.ma.stack([part if alike else part.astype(object) for part in parts], 1))
-    return {"polars": _from_polars, "pandas": _from_pandas}.get(library, _from_python)(value)
+
+def unboxed(source: Cells) -> Cells:
+    """Python ints and floats as int64 or float64, if that is exact. Other cells stay as they are."""
+    data, missing = source
+    if data.dtype != object or not data.size or isinstance(data.flat[0], str):
+        return source
+    kinds = set(map(type, data.flat))
+    if not kinds <= {int, float, type(None)} or kinds == {type(None)}:
+        return source
+    empty = gaps(source)
+    filled = np.where(empty, 0, data)
+    are_whole = float not in kinds or float not in set(map(type, filled.flat))
+    try:
+        numbers = filled.astype(np.int64 if are_whole else np.float64)
+    except OverflowError:
+        return source
+    if not are_whole and int in kinds and abs(numbers).max() >= EXACT_IN_FLOAT:
+        return source
+    return Cells(numbers, mask_or_none(empty))
 
 
 def column(value: Any, what: str, count: int | None = None) -> Cells:
@@ -130,6 +144,7 @@ def _whole(value: Any) -> int | None:
 
 def integers(source: Cells) -> Cells:
     """The cells as integers. Any that is not surely one, or does not fit int64, is missing."""
+    source = unboxed(source)
     data, kind = source.data, source.data.dtype.kind
     if kind == "i" or (kind == "u" and data.itemsize < 8):
         return source
@@ -143,16 +158,18 @@ def integers(source: Cells) -> Cells:
         data = np.array(found, object).reshape(data.shape)
         bad = np.equal(data, None)  # type: ignore[call-overload]
     bad = np.asarray(bad if source.missing is None else bad | source.missing)
-    return Cells(np.where(bad, 0, data).astype(np.int64), _mask(bad))
+    return Cells(np.where(bad, 0, data).astype(np.int64), mask_or_none(bad))
 
 
 def gaps(source: Cells) -> Array:
     """Where cells are missing, in any of the ways that they can be."""
     data = source.data
-    if data.dtype == object:
-        mask = np.fromiter(map(is_missing, data.flat), bool, data.size).reshape(data.shape)
+    if data.dtype != object:
+        mask = np.isnan(data) if data.dtype.kind in "fmM" else np.zeros(data.shape, bool)
+    elif set(map(type, data.flat)) <= _PLAIN_TYPES:
+        mask = np.equal(data, None) | (data != data)  # type: ignore[call-overload]
     else:
-        mask = np.isnan(data) if data.dtype.kind == "f" else np.zeros(data.shape, bool)
+        mask = np.fromiter(map(is_missing, data.flat), bool, data.size).reshape(data.shape)
     return mask if source.missing is None else mask | source.missing
 
 
@@ -162,6 +179,7 @@ def first_true(mask: Array | None) -> int | None:
 
 def numeric(source: Cells, what: str) -> Cells:
     """One-dimensional cells as int64 or float64. The result may share memory with them."""
+    source = unboxed(source)
     data, kind = source.data, source.data.dtype.kind
     if kind in "bi" or kind == "f":
         return Cells(
@@ -180,10 +198,10 @@ def numeric(source: Cells, what: str) -> Cells:
         if not all(issubclass(other, numbers.Integral | np.bool_) for other in kinds):
             whole = [value for value in data if isinstance(value, numbers.Integral)]
             require_exact_in_float(np.array(whole, object), what)
-            return Cells(data.astype(np.float64), _mask(missing))
+            return Cells(data.astype(np.float64), mask_or_none(missing))
     if (row := first_true((data > INT64.max) | (data < INT64.min))) is not None:
         raise RangeError(f"{what} must fit int64, and {data[row]} does not", row)
-    return Cells(data.astype(np.int64), _mask(missing))
+    return Cells(data.astype(np.int64), mask_or_none(missing))
 
 
 def exact_in_float(whole: Array) -> bool:

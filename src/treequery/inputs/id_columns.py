@@ -14,8 +14,11 @@ from treequery.inputs.cells import (
     in_any_order,
     integers,
     library_of,
+    unboxed,
 )
+from treequery.inputs.libraries import is_polars_text as is_polars_text
 from treequery.inputs.packed_text import Text
+from treequery.limits import require_polars
 from treequery.runtime.types import Array
 
 Keys: TypeAlias = Array | Text
@@ -55,17 +58,13 @@ def from_text(text: Text) -> IdColumn:
     return IdColumn(text, empty if empty.any() else None)
 
 
-def is_polars_text(value: Any) -> bool:
-    return library_of(value) == "polars" and str(getattr(value, "dtype", "")) == "String"
-
-
 def id_column(value: Any, what: str, count: int | None = None, mixed: bool = False) -> IdColumn:
     """Check a column of ids. With `mixed`, integers among text are read as text."""
     if isinstance(value, IdColumn):
         return value
     if is_polars_text(value) and count in (None, len(value)):
         return from_text(Text.pack(value))
-    source = column(value, what, count)
+    source = unboxed(column(value, what, count))
     if source.data.dtype.kind in "OUT":
         text, is_text = Text.from_objects(source.data)
         if is_text.any():
@@ -92,6 +91,7 @@ def in_kind(given: Any, text: bool) -> IdColumn:
 def _from_any_series(series: Any, text: bool) -> IdColumn:
     import polars as pl
 
+    require_polars()
     if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary):
         raise InputError(f"ids are integers or text, and {series.name!r} holds {series.dtype}")
     if not series.dtype.is_numeric() or (text and series.dtype.is_integer()):
@@ -138,5 +138,7 @@ def _integer_column(source: Cells, what: str, rows: Array | range) -> IdColumn:
                 " (above 2^53 for float64): give the ids as integers or text",
                 row,
             )
+        if isinstance(item, tuple):
+            raise InputError(f"{what} must be integers or text, not tuples such as {item!r}", row)
         raise InputError(f"{what} must be int64 integers or text, not {item!r}", row)
     return IdColumn(keys.astype(np.int64, copy=False), bad)

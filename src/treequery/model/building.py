@@ -67,7 +67,9 @@ def from_parents(parents: Any, ids: Any = None, missing_parents: str | None = No
     order = rooting.preorder(ends)
     if order is None:
         _refuse_parent_cycle(index, ends)
-    return Forest(index, order)
+    forest = Forest(index, order)
+    forest.added = len(forest) - count
+    return forest
 
 
 def _refuse_parent_cycle(index: Ids, ends: Array) -> NoReturn:

@@ -15,6 +15,7 @@ from treequery.kernels.rooting import Preorder
 from treequery.kernels.types import Positions
 from treequery.model.ids import Ids, IntegerIds, Retired
 from treequery.model.names import Names
+from treequery.model.row_labels import COUNTING, RowLabels
 from treequery.runtime.arrays import plain, scratch
 from treequery.runtime.lazy import Rebuilds, lazy
 from treequery.runtime.threads import LONG_CHUNK, spread
@@ -27,11 +28,32 @@ class Found(NamedTuple):
     found: Array
 
 
+class _WhyUnknown:
+    """A message that is worked out only if it is read, since it takes a search for near ids."""
+
+    def __init__(self, ids: Ids, node: object) -> None:
+        self._ids, self._node = ids, node
+
+    def __str__(self) -> str:
+        ids, node = self._ids, self._node
+        is_of_other_kind = isinstance(node, int | str) and not isinstance(node, ids.scalar_types)
+        return ids.why_not_of_kind(node) if is_of_other_kind else ids.why_unknown(node)
+
+    def __repr__(self) -> str:
+        return repr(str(self))
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return str, (str(self),)
+
+
 class Forest(Rebuilds):
     """`edges` is the edge list that it was built from, as pairs of vertices; None for a node table.
 
     A forest that was given no roots has arbitrary ones, which must never show.
     """
+
+    added = 0  # nodes that had no row in the user's table, and come after those that had
+    labels: RowLabels = COUNTING  # of the rows that it was built from
 
     def __init__(
         self, ids: Ids, order: Preorder, edges: Array | None = None, rooted: bool = True
@@ -71,6 +93,7 @@ class Forest(Rebuilds):
 
     def derived_from(self, source: "Forest") -> "Forest":
         """This new forest, with what it inherits from the one that it was made of. O(1)."""
+        self.labels = source.labels.inherited(len(source), len(self))
         return self if source.retired is None else self.with_retired(*source.retired)
 
     def require_roots(self, what: str) -> None:
@@ -92,7 +115,7 @@ class Forest(Rebuilds):
         if np.count_nonzero(found) < found.size:
             index = int(found.argmin())
             place = (index, f"item {index}") if found.ndim else ()
-            raise UnknownNodeError(self.ids.why_unknown(item(index)), *place)
+            raise UnknownNodeError(_WhyUnknown(self.ids, item(index)), *place)  # type: ignore[arg-type]
         return found
 
     def locate_set(self, nodes: Any) -> Array:

@@ -1,12 +1,12 @@
 """`Model`: all that a tree is. Readers make one, writers take one, and queries index one."""
 
-import copy
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from treequery.errors import InputError
 from treequery.inputs.cells import Cells, numeric
-from treequery.model.columns import Columns, find_column
+from treequery.model.columns import Column, Columns, find_column
 from treequery.model.forest import Forest
 from treequery.runtime.lazy import Rebuilds
 
@@ -40,8 +40,23 @@ class Model(Rebuilds):
             raise InputError(f"lengths are on edges, and the column {found!r} is on nodes")
         columns = self.columns.extended({found: column._replace(on_edges=True)})
         lengths = numeric(self.columns.numbers(found), f"the cells of the column {found!r}")
-        return replace(self, columns=columns, lengths=copy.deepcopy(lengths), length_column=found)
+        return replace(self, columns=columns, lengths=lengths, length_column=found)
 
     def with_lengths(self, lengths: Cells | None) -> "Model":
-        """The model with other lengths, which it takes over."""
-        return replace(self, lengths=lengths, length_column=None)
+        """The model with other lengths, which it takes over. They replace the old ones' column."""
+        if lengths is None or self.length_column is None:
+            return replace(self, lengths=lengths, length_column=None)
+        columns = self.columns.extended({self.length_column: Column(lengths, on_edges=True)})
+        return replace(self, columns=columns, lengths=lengths)
+
+    def with_columns(self, more: Mapping[str, Column]) -> "Model":
+        """The model with more columns. One that replaces the column of lengths is the lengths."""
+        model = replace(self, columns=self.columns.extended(more))
+        if self.length_column is None or self.length_column not in more:
+            return model
+        if not more[self.length_column].on_edges:
+            raise InputError(
+                f"the column {self.length_column!r} holds the tree's lengths: give the new column"
+                ' another name, or add it with on="edges" to replace the lengths'
+            )
+        return model.with_length_column(self.length_column)

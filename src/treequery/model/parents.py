@@ -8,7 +8,7 @@ from treequery.errors import InputError
 from treequery.inputs.id_columns import IdColumn, Keys
 from treequery.inputs.packed_text import Text
 from treequery.kernels.types import Vertices
-from treequery.model.ids import Ids, IntegerIds, TextIds, first_rows, index_of
+from treequery.model.ids import Ids, IntegerIds, TextIds, index_of, without_repeats
 from treequery.runtime.types import Array, Bools
 
 _ZEROS = ("0", "0.0", "0,0")
@@ -46,14 +46,8 @@ def orphan_rows(parents: IdColumn, found: Vertices, missing_parents: str | None 
     return rows[~_are_root_marks(parents.keys.take(rows), zero_too=missing_parents != "add")]
 
 
-def _in_order_of_first_use(keys: Keys) -> Keys:
-    if isinstance(keys, Text):
-        return keys.take(np.flatnonzero(first_rows(keys) == np.arange(len(keys))))
-    return keys[np.sort(np.unique(keys, return_index=True)[1])]
-
-
 def refuse_orphans(parents: IdColumn, rows: Array, has_ids: bool) -> NoReturn:
-    absent = _in_order_of_first_use(parents.keys.take(rows))
+    absent = without_repeats(parents.keys.take(rows))
     count = len(absent)
     shown = ", ".join(f"{absent.item(at)!r:.60}" for at in range(min(count, _SHOWN)))
     counted = "1 parent has" if count == 1 else f"{count:,} parents have"
@@ -75,9 +69,9 @@ def add_roots(ids: Ids, parents: IdColumn, rows: Array, found: Vertices) -> Ids:
     own = IdColumn(ids.text if isinstance(ids, TextIds) else ids.values)
     if isinstance(ids, IntegerIds) and (whole := absent.as_integers()).missing is None:
         keys: Keys = whole.data
-        extended = index_of(np.concatenate([ids.values, _in_order_of_first_use(keys)]))
+        extended = index_of(np.concatenate([ids.values, without_repeats(keys)]))
     else:
         keys = absent.as_text()
-        extended = index_of(Text.join([own.as_text(), _in_order_of_first_use(keys)]))
+        extended = index_of(Text.join([own.as_text(), without_repeats(keys)]))
     found[rows] = extended.find(keys)
     return extended

@@ -9,6 +9,7 @@ from treequery.inputs.cells import (
     Cells,
 )
 from treequery.model.columns.naming import find_column
+from treequery.model.columns.series import in_one_piece
 from treequery.model.columns.stored import Stored, as_array, numbers_in, size_of, take_cells
 from treequery.runtime.arrays import frozen
 from treequery.runtime.lazy import Rebuilds, lazy, once
@@ -27,6 +28,9 @@ class Column(NamedTuple):
         stored: Stored = self.stored() if callable(self.stored) else self.stored
         return stored
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Column, tuple(map(in_one_piece, self))
+
     def take(self, rows: Array, empty: Bools | None = None) -> "Column":
         """The column of some rows, which keeps nothing of this one alive. O(1) a row.
 
@@ -35,13 +39,16 @@ class Column(NamedTuple):
         written: Any = None if self.as_written is None else take_cells(self.as_written, rows, empty)
         return Column(take_cells(self.load(), rows, empty), self.on_edges, written)
 
+    def placed_in(self, rows: Array, count: int) -> "Column":
+        """A column of so many cells, with these in the given rows and the others empty."""
+        source = np.full(count, -1)
+        source[rows] = np.arange(len(rows))
+        return self.take(source, empty=source < 0)
+
     def padded(self, count: int) -> "Column":
         """With empty cells at its end, up to so many rows."""
-        filled = size_of(self.load() if self.as_written is None else self.as_written)
-        if filled == count:
-            return self
-        rows = np.arange(count)
-        return self.take(rows, empty=rows >= filled)
+        filled = size_of(self.load())
+        return self if filled == count else self.placed_in(np.arange(filled), count)
 
 
 class _Deferred(Rebuilds):

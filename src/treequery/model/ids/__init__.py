@@ -4,7 +4,7 @@ The number is the vertex (row + 1) until a forest takes the ids over and makes i
 """
 
 from treequery.model.ids.base import Ids
-from treequery.model.ids.indexing import distinct, index_of
+from treequery.model.ids.indexing import distinct, index_of, without_repeats
 from treequery.model.ids.integers import IntegerIds, Retired
 from treequery.model.ids.text import TextIds, first_rows, require_short
 
@@ -17,4 +17,5 @@ __all__ = [
     "first_rows",
     "index_of",
     "require_short",
+    "without_repeats",
 ]

@@ -47,9 +47,15 @@ class Ids(Rebuilds, abc.ABC):
     def item(self, row: int) -> Any:
         return self.values.item(row)
 
-    def why_unknown(self, node: Any, typed: bool = True) -> str:
-        """`typed` is False for a file's cell, which had no choice of type."""
-        hint = ""
-        if typed and isinstance(node, int | str) and (type(node) not in self.scalar_types):
-            hint = f"; its ids are {'text' if str in self.scalar_types else 'integers'}"
-        return f"the tree has no node {node!r:.200}{hint}"
+    @abc.abstractmethod
+    def near(self, node: object) -> list[Any]:
+        """A few ids that may have been meant by this one, which is none."""
+
+    def why_not_of_kind(self, node: Any) -> str:
+        kind = "text" if str in self.scalar_types else "integers"
+        return f"the tree has no node {node!r:.200}; its ids are {kind}"
+
+    def why_unknown(self, node: Any) -> str:
+        """A message that suggests near ids. It takes O(n) for text."""
+        near = " or ".join(f"{other!r:.200}" for other in self.near(node))
+        return f"the tree has no node {node!r:.200}" + (f" (is it {near}?)" if near else "")

@@ -1,13 +1,13 @@
 """Make the index that suits some ids."""
 
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
 from treequery.inputs.id_columns import Keys
 from treequery.inputs.packed_text import Text
 from treequery.model.ids.base import Ids
-from treequery.model.ids.hashing import repeats
+from treequery.model.ids.hashing import hash_table, repeats
 from treequery.model.ids.integers import DIRECT_SPAN, IntegerIds, span_of
 from treequery.model.ids.text import TextIds, first_rows, require_short
 from treequery.runtime.threads import together
@@ -18,6 +18,16 @@ def index_of(keys: Keys) -> Ids:
     return TextIds.of(keys) if isinstance(keys, Text) else IntegerIds.of(np.array(keys))
 
 
+@overload
+def without_repeats(keys: Text) -> Text: ...
+@overload
+def without_repeats(keys: Array) -> Array: ...
+def without_repeats(keys: Keys) -> Keys:
+    """Each key once, in the order of first use."""
+    first = first_rows(keys) + 1 if isinstance(keys, Text) else hash_table(keys)[1]
+    return keys.take(np.flatnonzero(~repeats(first)))
+
+
 def distinct(columns: list[Any], at_least: int = 0) -> Ids:
     """Index the ids that occur in some `Keys` of one kind, in sorted order.
 
@@ -26,8 +36,7 @@ def distinct(columns: list[Any], at_least: int = 0) -> Ids:
     if isinstance(columns[0], Text):
         for text in columns:
             require_short(text)
-        text = Text.join(columns)
-        text = text.take(np.flatnonzero(~repeats(first_rows(text) + 1)))
+        text = without_repeats(Text.join(columns))
         return TextIds(text.take(text.argsort()))
     first, span = span_of(*columns)
     if span == at_least:

@@ -12,6 +12,7 @@ from treequery.inputs.packed_text import Text
 from treequery.kernels import lookup
 from treequery.kernels.gather import take
 from treequery.kernels.singles import Finder
+from treequery.model.ids import near
 from treequery.model.ids.base import VERTICES, Ids
 from treequery.model.ids.hashing import hash_table, refuse_repeats
 from treequery.runtime.arrays import strided
@@ -130,6 +131,11 @@ class IntegerIds(Ids):
             source = cells(nodes)  # type: ignore[assignment]
             keys, bad = integers(source)  # type: ignore[arg-type]
         return self._find_in_shape(keys, bad), source.item
+
+    def near(self, node: object) -> list[Any]:
+        slips = np.array(near.one_slip_from(str(node)), np.int64)
+        known = slips[self._find_current(slips) > 0].tolist()
+        return known if len(known) <= near.SUGGESTED else []  # so many would be chance
 
     def finder(self) -> Finder:
         direct = isinstance(self.table, lookup.Direct)

@@ -13,6 +13,7 @@ from treequery.kernels import lookup, strings
 from treequery.kernels.gather import take
 from treequery.kernels.singles import Finder
 from treequery.limits import MAX_ID_BYTES
+from treequery.model.ids import near
 from treequery.model.ids.base import VERTICES, Ids
 from treequery.model.ids.hashing import hash_table, random_multiplier, refuse_repeats
 from treequery.runtime.arrays import allocate
@@ -118,6 +119,9 @@ class TextIds(Ids):
             return self.find(nodes), nodes.item
         source: Cells = cells(nodes)
         return self._find_in_shape(*source), source.item
+
+    def near(self, node: object) -> list[Any]:
+        return near.spelt_like(node, self.text) if isinstance(node, str) else []
 
     def finder(self) -> Finder:
         return Finder(strings.find_two_strings, (self.known, self.numbers), BORROWED)

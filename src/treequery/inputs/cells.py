@@ -102,8 +102,8 @@ def cells(value: Any) -> Cells:
 
 
 def unboxed(source: Cells) -> Cells:
-    """Python ints and floats as int64 or float64, if that is exact. Other cells stay as they are."""
-    data, missing = source
+    """Python ints and floats as int64 or float64, if that is exact; else the cells themselves."""
+    data = source.data
     if data.dtype != object or not data.size or isinstance(data.flat[0], str):
         return source
     kinds = set(map(type, data.flat))

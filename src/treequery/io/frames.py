@@ -56,9 +56,13 @@ def columns_of(frame: Any, id_names: Iterable[Any] = ()) -> dict[Any, Any]:
     columns = dict(pairs)
     if len(set(map(str, columns))) < len(pairs):
         raise InputError(f"two columns have one name: {[name for name, _ in pairs]}")
-    if library_of(frame) == "pandas" and (name := frame.index.name) is not None:
-        if not matches(name, columns) and matches(name, id_names):
-            columns[name] = frame.index.to_series()
+    index_name = frame.index.name if library_of(frame) == "pandas" else None
+    if (
+        index_name is not None
+        and matches(index_name, id_names)
+        and not matches(index_name, columns)
+    ):
+        columns[index_name] = frame.index.to_series()
     return columns
 
 

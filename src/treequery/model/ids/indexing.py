@@ -11,6 +11,7 @@ from treequery.model.ids.hashing import hash_table, repeats
 from treequery.model.ids.integers import DIRECT_SPAN, IntegerIds, span_of
 from treequery.model.ids.text import TextIds, first_rows, require_short
 from treequery.runtime.threads import together
+from treequery.runtime.types import Array
 
 
 def index_of(keys: Keys) -> Ids:

@@ -1,5 +1,6 @@
 """Every fault of a node table or an edge list, found in a few passes over its rows."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from treequery.errors import InputError, placed
 from treequery.inputs import number_text
 from treequery.inputs.cells import Cells, cells, gaps, numeric
 from treequery.inputs.id_columns import IdColumn, Keys, id_column
+from treequery.inputs.libraries import is_pandas_series
 from treequery.inputs.packed_text import Text
 from treequery.io import files, frames, registry
 from treequery.io.options import ReadOptions, Roles
@@ -19,6 +21,7 @@ from treequery.model import building
 from treequery.model.columns import find_column, id_series, to_series
 from treequery.model.ids import distinct, first_rows, index_of
 from treequery.model.ids.hashing import hash_table
+from treequery.model.keys import have_equal_indexes, without_keys
 from treequery.model.model import Model
 from treequery.model.parents import find_parents, orphan_rows
 from treequery.runtime.threads import LONG_CHUNK
@@ -197,7 +200,7 @@ def _check_columns(
     return _report(faults, first)
 
 
-def _lengths_in(column: Any, parse: Any) -> _Lengths:
+def _lengths_in(column: Any, parse: Callable[[pl.Series], pl.Series]) -> _Lengths:
     """`parse` reads text as numbers. A cell that looks like no number becomes a gap."""
     if not isinstance(column, pl.Series):
         source = cells(column)
@@ -251,14 +254,24 @@ def check_file(source: files.Source, roles: Roles, options: ReadOptions) -> pl.D
 def check_frame(frame: Any, roles: Roles) -> pl.DataFrame:
     require_polars()
     _require_fitting(roles)
-    columns = frames.columns_of(frame)
-    names = frames.id_columns(roles, columns)
-    first = id_column(columns[names[0]], f"the cells of {names[0]!r}")
-    count, mixed = len(first.keys), roles.node is not None
-    second = id_column(columns[names[1]], f"cells in {names[1]!r}", count, mixed)
+    columns = frames.columns_of(frame, (roles.node, roles.parent, roles.source, roles.target))
+    first_name, second_name = frames.id_columns(roles, columns)
+    leading = columns[first_name]
+    first = id_column(without_keys(leading), f"the cells of {first_name!r}")
+
+    def beside_the_ids(name: object) -> Any:
+        values = columns[name]
+        if is_pandas_series(values) and not have_equal_indexes(leading, values):
+            raise InputError(
+                f"the column {name!r} has an index of its own, which rows with faults cannot be"
+                " matched on: put the columns in one frame"
+            )
+        return frames.column_beside(leading, values, str(name), on_edges=False).load()
+
+    second = id_column(
+        beside_the_ids(second_name), f"the cells of {second_name!r}", mixed=roles.node is not None
+    )
     lengths = None
     if roles.length is not None:
-        lengths = _lengths_in(columns[find_column(roles.length, columns)], number_text.parse)
-        if len(lengths.numbers.data) != count:
-            raise InputError(f"expected {count:,} lengths, not {len(lengths.numbers.data):,}")
+        lengths = _lengths_in(beside_the_ids(find_column(roles.length, columns)), number_text.parse)
     return _check_columns(first, second, lengths, roles)

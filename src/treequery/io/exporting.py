@@ -135,8 +135,9 @@ def write_table(model: Model, path: files.FilePath | None) -> None:
     is_sheet = path is not None and files.suffix(path) == "xlsx"
     cells, unfit = [], []
     for name, column in columns.items():
+        stored = model.lengths if name == length else column.load()
         try:
-            series = _series(name, model.lengths if name == length else column.load())
+            series = _series(name, stored)
         except errors.InputError:  # its cells have no one type
             series = None
         if series is None or not writing.fits_a_cell(series.dtype):

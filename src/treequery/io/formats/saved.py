@@ -11,14 +11,15 @@ import numpy as np
 import polars as pl
 
 from treequery.errors import InputError, placed
+from treequery.inputs.cells import Cells
 from treequery.io import exporting, files, frames, output
 from treequery.io.formats import table as plain_table
 from treequery.io.options import ReadOptions, Roles
-from treequery.io.tables import checksum, exact_cells, parquet, writing
+from treequery.io.tables import checksum, parquet, writing
 from treequery.io.tables.table import Table, unused_name
 from treequery.limits import require_polars
 from treequery.model import building
-from treequery.model.columns import Column, Columns, id_series
+from treequery.model.columns import Column, Columns, id_series, to_series
 from treequery.model.forest import Forest
 from treequery.model.model import Model, Origin
 
@@ -62,10 +63,10 @@ def _table_and_notes(model: Model) -> tuple[pl.DataFrame, Notes]:
     table = exporting.id_columns(model, is_edge_list, columns)
     numpy_types = {}
     for name, column in columns.items():
-        series, numpy_type = exact_cells.storable(name, column.load())
-        table.append(series)
-        if numpy_type:
-            numpy_types[name] = numpy_type
+        stored = column.load()
+        table.append(to_series(name, stored))
+        if isinstance(stored, Cells) and table[-1].dtype.is_temporal():  # Polars has few units
+            numpy_types[name] = str(stored.data.dtype)
     on_edges = [name for name, column in columns.items() if column.on_edges]
     node_ids = None
     if is_edge_list and len(on_edges) < len(columns):
@@ -196,6 +197,12 @@ def _names_on_edges(names: list[str], notes: Notes) -> set[str | None]:
     return {notes.length, first_lengths}
 
 
+def _restored(times: pl.Series, numpy_type: str) -> Cells:
+    if numpy_type == "object":
+        return Cells(np.fromiter(times.to_list(), object, len(times)))
+    return Cells(times.to_numpy().astype(numpy_type))
+
+
 def _columns(frame: pl.DataFrame, notes: Notes) -> dict[str, Column]:
     on_edges, edges = _names_on_edges(frame.columns, notes), _edge_count(frame, notes)
     columns = {}
@@ -204,7 +211,7 @@ def _columns(frame: pl.DataFrame, notes: Notes) -> dict[str, Column]:
         if name not in (*notes.ids, notes.node_ids):
             stored: Any = series.head(edges) if name in on_edges else series
             if name in notes.numpy_types:
-                stored = functools.partial(exact_cells.restored, stored, notes.numpy_types[name])
+                stored = functools.partial(_restored, stored, notes.numpy_types[name])
             columns[name] = Column(stored, name in on_edges)
     return columns
 

@@ -1,7 +1,6 @@
 """Write a table that comes in chunks, in the format that its name says."""
 
 import contextlib
-import gzip
 import io
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -84,9 +83,7 @@ def _lines(chunk: pl.DataFrame, separator: str) -> memoryview:
     return buffer.getbuffer()
 
 
-def _write_text(
-    chunks: Iterable[pl.DataFrame], file: IO[bytes] | gzip.GzipFile, separator: str
-) -> None:
+def _write_text(chunks: Iterable[pl.DataFrame], file: IO[bytes], separator: str) -> None:
     for number, chunk in enumerate(chunks):
         lines = _lines(chunk, separator)
         if number == 0:
@@ -122,8 +119,6 @@ def write(chunks: Iterable[pl.DataFrame], path: files.FilePath | None) -> None:
             from treequery.io.tables import workbooks
 
             workbooks.write((pl.DataFrame(list(map(_plain, chunk))) for chunk in chunks), file)
-        elif files.is_gzip(path):
-            with gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
-                _write_text(chunks, packed, _SEPARATORS[suffix])
         else:
-            _write_text(chunks, file, _SEPARATORS[suffix])
+            with files.packing(file, path) as packed:
+                _write_text(chunks, packed, _SEPARATORS[suffix])

@@ -1,8 +1,7 @@
-"""Newick against phyloframe and CompactTree, `pairs` against Polars alone, and saved trees."""
+"""`pairs` against Polars alone, and saved trees."""
 
 import functools
 import sys
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -12,11 +11,8 @@ from benchmarks import inputs
 from benchmarks.harness import (
     COMMAND,
     best,
-    isolated,
-    memory,
     ms,
     process,
-    reset_peak,
     row,
     table,
     times,
@@ -39,43 +35,6 @@ import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=sys.stderr)
 """
-
-
-def newick_loader(peer):
-    """A function that loads a file, and one that lists the lengths of what it returns."""
-    if peer == "phyloframe":
-        from phyloframe.legacy import alifestd_from_newick_polars as load
-
-        return lambda path: load(Path(path).read_text()), lambda tree: tree["branch_length"]
-    if peer == "CompactTree":
-        from CompactTree import compact_tree
-
-        return compact_tree, lambda t: list(map(t.get_edge_length, range(t.get_num_nodes())))
-    return tq.read, lambda tree: tree.lengths
-
-
-def load_newick(peer, tiny, path):
-    load, lengths = newick_loader(peer)
-    load(tiny)
-    before = reset_peak()
-    load(path)
-    peak = memory() - before
-    seconds, tree = best(functools.partial(load, path))
-    return seconds, peak, float(np.nansum(np.array(lengths(tree), float)))
-
-
-def newick(folder):
-    table("Newick of 10^6 tips", "shape", "reader", "ms", "MiB beyond imports")
-    inputs.write_newick(folder / "tiny.nwk", 4, "random")
-    tq.read(folder / "tiny.nwk")  # compiles
-    for shape in ("random", "deep"):
-        total = inputs.write_newick(path := folder / "tree.nwk", N, shape)
-        for peer in ("phyloframe", "CompactTree", "treequery"):
-            seconds, peak, length = isolated(load_newick, peer, str(folder / "tiny.nwk"), str(path))
-            assert np.isclose(length, total)
-            row(shape, peer, ms(seconds), peak >> 20)
-        first = best(lambda path=path: tq.read(path).distance(["t1"], ["t2"]))[0]
-        row(shape, "treequery, to a first distance between labels", ms(first), "")
 
 
 def pairs(folder, tree, rng):
@@ -110,7 +69,6 @@ def opening(folder, tree):
 
 
 def run(options):
-    newick(options.folder)
     rng = np.random.default_rng(4)
     parent, ids = inputs.parents(N, "random", rng), inputs.ids("text", N, rng)
     above = np.where(parent < 0, None, ids[parent])

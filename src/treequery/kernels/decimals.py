@@ -1,46 +1,86 @@
-"""Read a decimal number as a float64.
+"""Read and write decimal numbers as float64, each in O(1).
 
-Its first 18 digits are multiplied by a power of ten in twice the precision of a float. That gives
-the nearest float for any number that a program printed, and at worst its neighbour for others.
+Both multiply by a power of ten in twice the precision of a float. That decides the nearest float
+for all but a few numbers, and those are reported as `IN_DOUBT`, for Python to read. A float is
+written with the first of 15, 16 and 17 digits that reads back as it, less any zeros at the end.
 """
 
+import functools
 import math
-from fractions import Fraction
 from typing import Annotated, TypeAlias
 
 import numpy as np
 
+from treequery.kernels.integers import write_digits
 from treequery.runtime.intrinsics import fused_multiply_add, larger, smaller, unsigned
-from treequery.runtime.jit import inline
-from treequery.runtime.types import Array
+from treequery.runtime.jit import inline, kernel
+from treequery.runtime.types import Array, Bytes, Float64s, Int64s
 
 POWER = np.dtype([("high", "f8"), ("low", "f8"), ("scale", "f8")])  # (high + low) * scale
 Powers: TypeAlias = Annotated[Array, POWER]
 
+IN_DOUBT = math.inf  # with either sign; also what a number that is too large reads as
+WIDEST_FLOAT = 24  # bytes, as in -1.2345678901234567e-308
+
 _WIDEST_EXPONENT = 350  # past it, every number is 0 or infinite
-_FULL = 10**17
+_FULL = 10**17  # a number this large takes no more digits
+_EXACT = 2**53
+_LEAST_NORMAL = 2.0**-1022
+_ERROR = 2.0**-96  # of a product in double precision, relative, with room to spare
+_LEAST_POINT, _MOST_POINT = -3, 16  # where the point may stand with no exponent, as in Python
 _ZERO, _POINT, _MINUS, _PLUS, _E = b"0.-+e"
 _LOWER_CASE = 0x20
 
 
-def powers_of_ten() -> Array:
+@functools.cache
+def powers_of_ten() -> Powers:
     powers = []
     for exponent in range(-_WIDEST_EXPONENT, _WIDEST_EXPONENT + 1):
-        scale = Fraction(2) ** (400 * int(exponent / 200))  # keeps `low` from underflowing
-        power = Fraction(10) ** exponent / scale
-        powers.append((float(power), float(power - Fraction(float(power))), float(scale)))
+        shift = 400 * int(exponent / 200)  # keeps `high` finite, and `low` from underflowing
+        above = 10 ** max(exponent, 0) << max(-shift, 0)
+        below = 10 ** max(-exponent, 0) << max(shift, 0)
+        high = above / below
+        high_above, high_below = high.as_integer_ratio()
+        low = (above * high_below - high_above * below) / (below * high_below)
+        powers.append((high, low, 2.0**shift))
     return np.array(powers, POWER)
 
 
 @inline
-def _digit(data: Array, at: int) -> int:
+def _power(powers: Powers, exponent: int) -> tuple[float, float, float]:
+    power = powers[unsigned(smaller(larger(exponent + _WIDEST_EXPONENT, 0), len(powers) - 1))]
+    return power["high"], power["low"], power["scale"]
+
+
+@inline
+def _times(number: float, high: float, low: float) -> tuple[float, float]:
+    """The product with `high + low`, as a float and what is left of it."""
+    product = number * high
+    return product, fused_multiply_add(number, high, -product) + number * low
+
+
+@inline
+def _nearest_float(digits: int, exponent: int, powers: Powers) -> float:
+    """To `digits * 10**exponent`, where full `digits` may have had more digits cut off."""
+    high, low, scale = _power(powers, exponent)
+    product, rest = _times(float(digits), high, low)
+    rest += float(digits - np.int64(float(digits))) * high
+    error = 0.0 if (low == 0) & (digits < _EXACT) else product * _ERROR
+    cut_off = high if digits >= _FULL else 0.0
+    least, most = product + (rest - error), product + (rest + error + cut_off)
+    is_sure = (least == most) & ((least * scale > _LEAST_NORMAL) | (digits == 0))
+    return least * scale if is_sure else IN_DOUBT
+
+
+@inline
+def _digit(data: Bytes, at: int) -> int:
     """From 0 to 9, or more if the byte is no digit."""
     digit: int = (data[np.uint64(at)] - _ZERO) & 0xFF
     return digit
 
 
 @inline
-def _append_digits(data: Array, at: int, number: int) -> tuple[int, int, int]:
+def _append_digits(data: Bytes, at: int, number: int) -> tuple[int, int, int]:
     """Returns the longer number, how many digits it had no room for, and the byte after them."""
     dropped = 0
     while _digit(data, at) < 10:
@@ -51,13 +91,13 @@ def _append_digits(data: Array, at: int, number: int) -> tuple[int, int, int]:
 
 
 @inline
-def _sign(data: Array, at: int) -> tuple[int, int]:
+def _sign(data: Bytes, at: int) -> tuple[int, int]:
     byte = data[np.uint64(at)]
     return (-1 if byte == _MINUS else 1), at + ((byte == _MINUS) | (byte == _PLUS))
 
 
 @inline
-def read_float(data: Array, start: int, powers: Array) -> tuple[float, int]:
+def read_float(data: Bytes, start: int, powers: Powers) -> tuple[float, int]:
     """The number at `start` and the byte after it, or NaN and `start`. `data` ends in a zero."""
     sign, first = _sign(data, start)
     digits, exponent, at = _append_digits(data, first, 0)
@@ -70,10 +110,96 @@ def read_float(data: Array, start: int, powers: Array) -> tuple[float, int]:
     if data[np.uint64(at)] | _LOWER_CASE == _E:
         direction, first = _sign(data, at + 1)
         written, _, after = _append_digits(data, first, 0)
-        exponent, at = exponent + direction * written, after if after > first else at
-    power = powers[unsigned(smaller(larger(exponent + _WIDEST_EXPONENT, 0), len(powers) - 1))]
-    high = float(digits)
-    product = high * power["high"]
-    rest = float(digits - np.int64(high)) * power["high"] + high * power["low"]
-    rest += fused_multiply_add(high, power["high"], -product)
-    return sign * (product + rest) * power["scale"], at
+        if after > first:
+            exponent, at = exponent + direction * written, after
+    return sign * _nearest_float(digits, exponent, powers), at
+
+
+@kernel
+def _read_floats(data: Bytes, starts: Int64s, powers: Powers, out: Float64s, ends: Int64s) -> None:
+    for i in range(len(starts)):
+        out[i], ends[i] = read_float(data, starts[i], powers)
+
+
+def floats_at(data: Bytes, starts: Int64s) -> tuple[Float64s, Int64s]:
+    """`read_float` at each start, with none left in doubt."""
+    numbers, ends = np.empty(len(starts)), np.empty(len(starts), np.int64)
+    _read_floats(data, starts, powers_of_ten(), numbers, ends)
+    for i in np.flatnonzero(np.isinf(numbers)).tolist():
+        numbers[i] = float(data[starts[i] : ends[i]].tobytes())
+    return numbers, ends
+
+
+@inline
+def _magnitude(number: float, powers: Powers) -> int:
+    """The exponent of the first digit of a positive number."""
+    exponent = 0
+    while number >= _power(powers, exponent + 1)[0] * _power(powers, exponent + 1)[2]:
+        exponent += 1
+    while number < _power(powers, exponent)[0] * _power(powers, exponent)[2]:
+        exponent -= 1
+    return exponent
+
+
+@inline
+def _fewest_digits(number: float, powers: Powers) -> tuple[int, int]:
+    """15, 16 or 17 digits that read back as a positive number, and their exponent."""
+    exponent = _magnitude(number, powers) - 16
+    high, low, scale = _power(powers, -exponent)
+    product, rest = _times(number * scale, high, low)
+    halves = 2 * np.int64(product) + np.int64(2 * rest + 1024) - 1024  # of the 17th digit, floored
+    fifteen, sixteen = (halves + 100) // 200, (halves + 10) // 20
+    if _nearest_float(fifteen, exponent + 2, powers) == number:
+        return int(fifteen), exponent + 2
+    for digits in range(sixteen, sixteen + 2):  # a power of two has more room above than below
+        if _nearest_float(digits, exponent + 1, powers) == number:
+            return digits, exponent + 1
+    return int((halves + 1) // 2), exponent
+
+
+@inline
+def _without_zeros(digits: int, exponent: int) -> tuple[int, int]:
+    while digits % 10_000 == 0:
+        digits, exponent = digits // 10_000, exponent + 4
+    while digits % 10 == 0:
+        digits, exponent = digits // 10, exponent + 1
+    return digits, exponent
+
+
+@inline
+def _write_zeros(count: int, out: Bytes, at: int) -> int:
+    for place in range(at, at + count):
+        out[place] = _ZERO
+    return at + count
+
+
+@inline
+def _insert_point(out: Bytes, at: int, end: int) -> int:
+    """Between the digits before `at` and those up to `end`, if there are any. Returns the end."""
+    if at == end:
+        return end
+    for place in range(end, at, -1):
+        out[place] = out[place - 1]
+    out[at] = _POINT
+    return end + 1
+
+
+@inline
+def write_float(number: float, powers: Powers, out: Bytes, at: int) -> int:
+    """Write a finite number at `at`, and return the byte after it."""
+    out[at] = _MINUS
+    at += number < 0
+    if number == 0:
+        return _write_zeros(1, out, at)
+    digits, exponent = _fewest_digits(abs(number), powers)
+    digits, exponent = _without_zeros(digits, exponent)
+    end = write_digits(np.uint64(digits), out, at)
+    point = end - at + exponent  # how many digits stand before it
+    if not _LEAST_POINT <= point <= _MOST_POINT:
+        end = _insert_point(out, at + 1, end)
+        out[end], out[end + 1] = _E, _MINUS
+        return write_digits(np.uint64(abs(point - 1)), out, end + 1 + (point < 1))
+    if point > 0:
+        return _insert_point(out, at + point, _write_zeros(max(exponent, 0), out, end))
+    out[at], out[at + 1] = _ZERO, _POINT
+    return write_digits(np.uint64(digits), out, _write_zeros(-point, out, at + 2))

@@ -1,6 +1,8 @@
-"""Parse Newick in one O(n) pass. Nodes are met in preorder, so each gets its position at once.
+"""Parse one Newick tree in two O(n) passes. Nodes are met in preorder, which gives their positions.
 
-The text ends in a zero byte. IdColumn stay in it until they are asked for.
+The first pass visits only brackets, commas, quotes and comments. It finds the shape, and where each
+node's own text stands: its label, its length and its comments. The second reads that text, for any
+range of nodes, so it can be spread over threads.
 """
 
 import math
@@ -9,83 +11,115 @@ from typing import NamedTuple
 import numpy as np
 
 from treequery.kernels.decimals import Powers, read_float
-from treequery.kernels.integers import is_space, write_digits
+from treequery.kernels.integers import write_digits
+from treequery.kernels.newick_words import (
+    CLOSE,
+    COLON,
+    COMMA,
+    EACH_BYTE,
+    END,
+    IN_LABEL,
+    OPEN,
+    PADDING,
+    SPACE,
+    TOP_BITS,
+    UNCLOSED,
+    ends_and_comments,
+    label_end,
+    skip,
+    step,
+    unquoted_size,
+)
 from treequery.kernels.types import Positions
-from treequery.runtime.intrinsics import unsigned
+from treequery.runtime.intrinsics import choose, lowest_bit, unsigned, word
 from treequery.runtime.jit import inline, kernel
-from treequery.runtime.types import Array, Bytes, Float64s, Int32s, Int64s
+from treequery.runtime.types import Bytes, Float64s, Int32s, Int64s
 
-# How a parse ends.
-DONE, NO_TREE, UNEXPECTED, UNCLOSED, NO_END, BAD_LENGTH, LONG_LABEL = range(7)
+# How a pass ends.
+DONE, UNEXPECTED, STILL_OPEN, BAD_LENGTH, SECOND_COLON, LONG_LABEL, DOUBTFUL_LENGTH = range(7)
 
-# What has been read of a node.
-_NOTHING, _CHILDREN, _LABEL, _LENGTH = range(4)
-
-_OPEN, _CLOSE, _COMMA, _COLON, _END, _NOTE, _NOTE_END = b"(),:;[]"
-_QUOTE, _DOUBLE_QUOTE, _SPACE, _HASH, _N, _A = b"'\" #na"
+_HASH, _N, _A = b"#na"
 _LOWER_CASE = 0x20
-_IN_LABEL = np.array([byte >= _SPACE and byte not in b"(),:;[]" for byte in range(256)])
+_BLOCK = 64  # bytes, one for each bit of a number
+_GATHER_TOP_BITS = 0x0002040810204081  # as a factor, it brings them all into the top byte
 
 
-class Parsed(NamedTuple):
+class Nodes(NamedTuple):
     """By position."""
 
     parent: Positions
     depth: Int32s
-    label: Int64s  # where it starts in the text, or -1
+    start: Int64s  # of the node's own text; after the second pass, of its label
+    label_size: Int32s
     length: Float64s  # NaN where there is none
 
 
 @kernel
-def most_nodes(data: Bytes) -> int:
-    count = 1
+def most_children(data: Bytes) -> int:
+    count = np.int32(0)
     for i in range(len(data)):
-        count += (data[i] == _OPEN) | (data[i] == _COMMA)
-    return count
+        count = np.int32(count + ((data[i] == OPEN) | (data[i] == COMMA)))
+    return int(count)
 
 
 @inline
-def _skip(data: Array, at: int) -> int:
-    """Pass over spaces and comments, which may nest. Stops at a comment that is never closed."""
+def _marks(data: Bytes, start: int) -> int:
+    """A bit for each byte of a block that is one of `(),;['"` or zero, and for a few others."""
+    marks = 0
+    for offset in range(0, _BLOCK, 8):
+        bytes_ = word(data, start + offset)
+        above_comma = ((bytes_ & ~TOP_BITS) + (0x7F - COMMA) * EACH_BYTE) | bytes_
+        top_bits = (~above_comma & TOP_BITS) | ends_and_comments(bytes_)
+        marks |= ((top_bits * _GATHER_TOP_BITS >> 56) & 0xFF) << offset
+    return marks
+
+
+@kernel
+def find_shape(data: Bytes, out: Nodes) -> tuple[int, int, int]:
+    """The first pass. Returns how it ended, at which byte, and the count of nodes.
+
+    `out` has a spare place after the last node.
+    """
+    parent, depth, start = out.parent, out.depth, out.start
+    parent[0], depth[0], parent[1], depth[1], start[1] = 0, -1, 0, 0, 0
+    count, node, level, own_text = 1, 1, 0, 0
+    block, marks = 0, _marks(data, 0)
     while True:
+        while not marks:
+            block += _BLOCK
+            marks = _marks(data, block)
+        at = block + lowest_bit(marks)
+        marks &= marks - 1
         byte = data[np.uint64(at)]
-        if byte == _NOTE:
-            end, level = at + 1, 1
-            while level and data[end]:
-                level += int(data[end] == _NOTE) - int(data[end] == _NOTE_END)
-                end += 1
-            if level:
-                return at
-            at = end
-        elif is_space(byte):
-            at += 1
-        else:
-            return at
+        opens, closes = byte == OPEN, byte == CLOSE
+        if not (opens | closes | (byte == COMMA)):
+            if byte == END or at == len(data) - PADDING:
+                if node != 1:
+                    return STILL_OPEN, at, count
+                at = skip(data, at + (byte == END))
+                return (DONE if at == len(data) - PADDING else UNEXPECTED), at, count
+            after = step(data, at, False)
+            if after == UNCLOSED or not byte:
+                return UNEXPECTED, at, count
+            if after > at + 1:
+                block, marks = after, _marks(data, after)
+            continue
+        if choose(opens, (at != own_text) | (node != count), node == 1):
+            if not opens or node != count:
+                return UNEXPECTED, at, count
+            if skip(data, own_text) != at:
+                return UNEXPECTED, skip(data, own_text), count
+        # Which of the three it is cannot be predicted, so each does the same work.
+        above = choose(opens, node, np.int64(parent[unsigned(node)]))
+        level += int(opens) - int(closes)
+        parent[unsigned(count + 1)], depth[unsigned(count + 1)] = above, level
+        count += not closes
+        node = choose(closes, above, count)
+        start[unsigned(node)] = own_text = at + 1
 
 
 @inline
-def _is_quote(byte: int) -> bool:
-    return (byte == _QUOTE) | (byte == _DOUBLE_QUOTE)
-
-
-@inline
-def _label_end(data: Array, start: int) -> int:
-    """The byte after a label; `start` if there is none, or its quote is never closed."""
-    quote, at = data[np.uint64(start)], start
-    if _is_quote(quote):
-        at += 1
-        while data[at] and (data[at] != quote or data[at + 1] == quote):
-            at += 2 if data[at] == quote else 1
-        return at + 1 if data[at] else start
-    while _IN_LABEL[data[np.uint64(at)]]:
-        at += 1
-    while at > start and data[np.uint64(at - 1)] == _SPACE:
-        at -= 1
-    return at
-
-
-@inline
-def _read_length(data: Array, start: int, powers: Array) -> tuple[float, int]:
+def _read_length(data: Bytes, start: int, powers: Powers) -> tuple[float, int]:
     """A number; or NaN for nothing, `NA` and `NaN`."""
     length, at = read_float(data, start, powers)
     if at == start and data[at] | _LOWER_CASE == _N and data[at + 1] | _LOWER_CASE == _A:
@@ -93,61 +127,50 @@ def _read_length(data: Array, start: int, powers: Array) -> tuple[float, int]:
     return length, at
 
 
+@inline
+def _ends_node(byte: int) -> bool:
+    return (byte == COMMA) | (byte == CLOSE) | (byte == END) | (byte == 0)
+
+
 @kernel
-def parse(data: Bytes, at: int, powers: Powers, longest: int, out: Parsed) -> tuple[int, int, int]:
-    """Read the tree that starts at `at`. Returns how it ended, at which byte, and its size."""
-    parent, depth, label, length = out
-    at = _skip(data, at)
-    if at == len(data) - 1:
-        return NO_TREE, at, 0
-    parent[0], depth[0], label[0], length[0] = 0, -1, -1, math.nan
-    parent[1], depth[1], label[1], length[1] = 0, 0, -1, math.nan
-    count, node, state = 1, unsigned(1), _NOTHING
-    while True:
-        byte = data[np.uint64(at)]
-        if (byte == _OPEN and state == _NOTHING) or (byte == _COMMA and node != 1):
-            above = node if byte == _OPEN else unsigned(parent[node])
-            count, node, state, at = count + 1, unsigned(count + 1), _NOTHING, at + 1
-            parent[node], depth[node] = above, depth[above] + 1
-            label[node], length[node] = -1, math.nan
-        elif byte == _CLOSE and node != 1:
-            node, state, at = unsigned(parent[node]), _CHILDREN, at + 1
-        elif byte == _COLON and state < _LENGTH:
-            start, state = _skip(data, at + 1), _LENGTH
-            length[node], at = _read_length(data, start, powers)
-            after = data[np.uint64(at)]
-            if (_IN_LABEL[after] & (after != _SPACE)) | math.isinf(length[node]):
-                return BAD_LENGTH, start, count
-        elif _IN_LABEL[byte] and byte != _SPACE and state < _LABEL:
-            end = _label_end(data, at)
-            if not 0 < end - at <= longest + 2 * _is_quote(byte):
-                return (LONG_LABEL if end > at else UNEXPECTED), at, count
-            label[node], state, at = at, _LABEL, end
-        elif _skip(data, at) > at:
-            at = _skip(data, at)
-        elif byte == _END or at == len(data) - 1:
-            if node != 1 or (byte != _END and count == 1):
-                return (UNCLOSED if node != 1 else NO_END), at, count
-            return DONE, at + (byte == _END), count
+def read_nodes(
+    data: Bytes, lo: int, hi: int, powers: Powers, longest: int, nodes: Nodes
+) -> tuple[int, int, int]:
+    """The second pass. Returns how it ended, at which byte, and at which position."""
+    for x in range(lo, hi):
+        start = skip(data, nodes.start[unsigned(x)])
+        at = label_end(data, start)
+        if at - start > longest and unquoted_size(data, start, at) > longest:
+            return LONG_LABEL, start, x
+        nodes.start[unsigned(x)], nodes.label_size[unsigned(x)] = start, at - start
+        length, at = math.nan, skip(data, at)
+        if data[np.uint64(at)] == COLON:
+            start = skip(data, at + 1)
+            length, at = _read_length(data, start, powers)
+            if not _ends_node(data[np.uint64(at)]):
+                if IN_LABEL[data[at]] and data[at] != SPACE:
+                    return BAD_LENGTH, start, x
+                at = skip(data, at)
+        if not _ends_node(data[np.uint64(at)]):
+            return (SECOND_COLON if data[at] == COLON else UNEXPECTED), at, x
+        if math.isinf(length):
+            return DOUBTFUL_LENGTH, start, x
+        nodes.length[unsigned(x)] = length
+    return DONE, 0, hi
+
+
+@kernel
+def write_ids(labels: Bytes, sources: Int64s, out: Bytes, out_starts: Int64s) -> None:
+    """For each row, pack the label that starts at its source, or `#row` if that is negative."""
+    to = out_starts[0] = 0
+    for row in range(len(sources)):
+        at = sources[row]
+        if at < 0:
+            out[to] = _HASH
+            to = write_digits(np.uint64(row), out, to + 1)
         else:
-            return UNEXPECTED, at, count
-
-
-@kernel
-def write_labels(data: Bytes, label: Int64s, numbered: bool, out: Bytes) -> int:
-    """Write each label without its quotes, and a zero. If `numbered`, `#row` stands for none."""
-    size = 0
-    for row in range(len(label)):
-        at = label[row]
-        if at >= 0:
-            quote, quoted = data[at], _is_quote(data[at])
-            at, end = at + quoted, _label_end(data, at) - quoted
-            while at < end:
-                out[np.uint64(size)] = data[np.uint64(at)]
-                size, at = size + 1, at + 1 + (quoted & (data[np.uint64(at)] == quote))
-        elif numbered:
-            out[size] = _HASH
-            size = write_digits(np.uint64(row), out, size + 1)
-        out[size] = 0
-        size += 1
-    return size
+            while labels[np.uint64(at)]:
+                out[np.uint64(to)] = labels[np.uint64(at)]
+                at, to = at + 1, to + 1
+        out[to] = 0
+        to = out_starts[row + 1] = to + 1

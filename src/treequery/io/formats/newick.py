@@ -1,143 +1,104 @@
-"""Newick files. The rows are the nodes in preorder, and their ids are made on first use."""
+"""Newick and NEXUS files: which of the two a file is, and which of its trees is meant."""
 
-import functools
+import gzip
+import itertools
 import numbers
 import re
-from typing import Any
+from collections.abc import Iterable, Iterator
 
-import numpy as np
-
-from treequery.errors import InputError, TooLargeError
-from treequery.inputs.cells import Cells
-from treequery.inputs.packed_text import Text
-from treequery.io import files
+from treequery import errors
+from treequery.errors import InputError
+from treequery.io import files, output
+from treequery.io.formats import nexus
+from treequery.io.formats.newick_text import Statement, statements
+from treequery.io.formats.newick_tree import FoundTree, build
 from treequery.io.options import ReadOptions, Roles
-from treequery.kernels import newick
-from treequery.kernels.decimals import powers_of_ten
-from treequery.kernels.rooting import Preorder
-from treequery.limits import MAX_ID_BYTES, require_nodes
-from treequery.model.columns import Column, Columns
-from treequery.model.forest import Forest
-from treequery.model.ids import TextIds, first_rows
-from treequery.model.model import Model, Origin
-from treequery.runtime.lazy import lazy
-from treequery.runtime.types import Array
+from treequery.model.columns import matches
+from treequery.model.model import Model
 
-_NUMBERED_BYTES = 11  # `#`, nine digits and a zero
-_LISTED = 10
-
-_powers = functools.cache(powers_of_ten)
-
-
-class NewickIds(TextIds):
-    """A label that one node alone carries, or one tip alone, is its id. Others are `#row`."""
-
-    def __init__(self, data: Array, label: Array, depth: Array) -> None:
-        self._data, self._label, self._depth = data, label, depth
-
-    def __len__(self) -> int:
-        return len(self._label)
-
-    def _written(self, label: Array, numbered: bool) -> Text:
-        out = np.empty(len(self._data) + _NUMBERED_BYTES * len(label), np.uint8)
-        return Text.from_buffer(out[: newick.write_labels(self._data, label, numbered, out)])
-
-    def labels(self) -> Text:
-        return self._written(self._label, False)
-
-    @lazy
-    def text(self) -> Text:
-        labels = self.labels()
-        rows = np.flatnonzero(labels.sizes())
-        group = first_rows(labels.take(rows))
-        is_tip = np.diff(self._depth, append=0)[rows] <= 0
-        carriers, tips = np.bincount(group), np.bincount(group[is_tip], minlength=len(group))
-        named = np.zeros(len(self), bool)
-        named[rows] = (carriers[group] == 1) | (is_tip & (tips[group] == 1))
-        self._yield_to_numbers(labels, named)
-        return self._written(np.where(named, self._label, -1), True)
-
-    def _yield_to_numbers(self, labels: Text, named: Array) -> None:
-        """A label such as `#3` is no id if node 3 needs it."""
-        rows = np.flatnonzero(named & (labels.data[labels.starts[:-1]] == ord("#")))
-        claims = {
-            int(label[1:]): row
-            for row, label in zip(rows.tolist(), labels.take(rows).to_list(), strict=True)
-            if re.fullmatch("#(0|[1-9][0-9]{0,9})", label) and int(label[1:]) < len(self)
-        }
-        for number in [number for number in claims if not named[number]]:
-            while number in claims:
-                number = claims.pop(number)
-                named[number] = False
-
-    def why_unknown(self, node: Any, typed: bool = True) -> str:
-        rows = np.flatnonzero(self.labels().to_objects() == node) if isinstance(node, str) else ()
-        if not (len(rows) and node):
-            return super().why_unknown(node, typed)
-        ids = ", ".join(repr(self.item(row)) for row in rows[:_LISTED])
-        more = ", ..." * (len(rows) > _LISTED)
-        return f"{len(rows):,} nodes have the label {node!r}; ask for one by its id: {ids}{more}"
-
-
-def _refusal(content: bytearray, outcome: int, at: int) -> InputError:
-    near = content[at : min(at + 20, len(content) - 1)].decode(errors="ignore")
-    line = content.count(b"\n", 0, at) + 1
-    place = f"byte {at} (line {line})"
-    if content[:100].lstrip().upper().startswith(b"#NEXUS"):
-        return InputError("this is a NEXUS file: export the tree as Newick")
-    if outcome == newick.LONG_LABEL:
-        return TooLargeError(f"a label is past the limit of {MAX_ID_BYTES:,} bytes", place=place)
-    if outcome == newick.UNEXPECTED and near[:1] == "[":
-        return InputError(f"the comment {near!r} is never closed", place=place)
-    problem = {
-        newick.UNCLOSED: "the tree ends with a '(' still open; the file may be truncated",
-        newick.NO_END: "the file ends in text that is no tree",
-        newick.BAD_LENGTH: f"expected a length, not {near!r}",
-        newick.UNEXPECTED: f"{near!r} cannot stand here. Look for a title, a stray bracket or"
-        " quote, or a label that needs quotes",
-    }[outcome]
-    return InputError(problem, place=place)
-
-
-def parse(content: bytearray, tree: int | str | None = None) -> Model:
-    """`content` is UTF-8. The tree takes it over."""
-    content.append(0)
-    if tree is not None and (not isinstance(tree, numbers.Integral) or tree < 0):
-        raise InputError(f"tree must be a whole number, from 0, not {tree!r}")
-    data = np.frombuffer(content, np.uint8)
-    room = newick.most_nodes(data)
-    require_nodes(room)
-    parsed = newick.Parsed(*(np.empty(room + 1, kind) for kind in ("i4", "i4", "i8", "f8")))
-    at = trees = size = 0
-    while tree is None or trees <= tree:
-        outcome, at, count = newick.parse(data, at, _powers(), MAX_ID_BYTES, parsed)
-        if outcome == newick.NO_TREE:
-            break
-        if outcome != newick.DONE:
-            raise _refusal(content, outcome, at)
-        trees, size = trees + 1, count
-    if not trees:
-        raise InputError("the file holds no tree")
-    if trees != (tree or 0) + 1:
-        raise InputError(
-            f"the file holds {trees:,} tree{'s' * (trees > 1)}: pick one with tree= (--tree), from"
-            f" 0 to {trees - 1}"
-        )
-    return _tree(data, newick.Parsed(*(field[: size + 1] for field in parsed)))
-
-
-def _tree(data: Array, parsed: newick.Parsed) -> Model:
-    counting = np.arange(-1, len(parsed.parent), dtype=np.int32)
-    counting[0] = 0
-    order = Preorder(parsed.parent, parsed.depth, counting[:-1], counting[1:])
-    ids, lengths = NewickIds(data, parsed.label[1:], parsed.depth[1:]), Cells(parsed.length[1:])
-    if np.isnan(np.fmax.reduce(parsed.length[2:], initial=np.nan)):  # no edge has a length
-        return Model(
-            Forest(ids, order), Columns({"label": Column(ids.labels)}), origin=Origin("newick")
-        )
-    columns = Columns({"label": Column(ids.labels), "length": Column(lengths, on_edges=True)})
-    return Model(Forest(ids, order), columns, lengths, "length", Origin("newick"))
+_NEXUS_SUFFIXES = ("nex", "nexus", "trees")
+_END = re.compile(rb"end(block)?\s*;?\0*", re.IGNORECASE)
+_LISTED = 5  # names of trees
 
 
 def read(path: files.FilePath, roles: Roles, options: ReadOptions) -> Model:
-    return parse(files.whole_text(path), options.tree)
+    blocks = files.blocks(path, kept=options.tree is None, encoding=options.encoding)
+    return _read(map(str.encode, blocks), options.tree)
+
+
+def parse(content: bytearray, tree: int | str | None = None) -> Model:
+    """`content` is UTF-8."""
+    starts = range(0, len(content), files.BLOCK)
+    return _read((bytes(content[start : start + files.BLOCK]) for start in starts), tree)
+
+
+def _read(blocks: Iterator[bytes], choice: int | str | None) -> Model:
+    """The first block must be long enough to tell NEXUS from Newick."""
+    is_number = isinstance(choice, numbers.Integral) and not isinstance(choice, bool)
+    if not (choice is None or isinstance(choice, str) or (is_number and choice >= 0)):
+        raise InputError(f"tree must be a name or a whole number, from 0, not {choice!r}")
+    first = next(blocks, b"")
+    is_nexus = nexus.opens(first)
+    found = statements(itertools.chain([first], blocks), is_nexus)
+    return build(_choose(nexus.trees(found) if is_nexus else _newick_trees(found), choice))
+
+
+def _newick_trees(found: Iterable[Statement]) -> Iterator[FoundTree]:
+    for number, statement in enumerate(found):
+        spans, _ = statement.words(most=1)
+        if not len(spans.start):
+            continue  # a spare `;`, or what follows the last one
+        if number and _END.fullmatch(statement.content, spans.start[0]):
+            continue  # left over from a NEXUS file
+        if not statement.is_ended and b"(" not in statement.content:
+            raise statement.refusal("the file ends in text that is no tree", spans.start[0])
+        yield FoundTree(statement)
+
+
+def _choose(trees: Iterable[FoundTree], choice: int | str | None) -> FoundTree:
+    """It holds on to one tree at most. A name is looked for in all, since it may be repeated."""
+    count, chosen = 0, None
+    first_names: list[str] = []
+    for count, tree in enumerate(trees, 1):
+        if choice == count - 1:
+            return tree
+        if tree.name and count <= _LISTED:
+            first_names.append(repr(tree.name))
+        if choice is None:
+            chosen = tree if count == 1 else None
+        elif isinstance(choice, str) and tree.name and matches(choice, [tree.name]):
+            if chosen is not None:
+                raise InputError(
+                    f"more than one tree is called {choice!r}: pick one by its number, such as"
+                    f" tree={count - 1} (--tree) for the second of them"
+                )
+            chosen = tree
+    if chosen is not None:
+        return chosen
+    if not count:
+        raise InputError("the file holds no tree")
+    problem = f"the file holds {count:,} tree{'s' * (count > 1)}"
+    if isinstance(choice, str):
+        problem += f", and none is called {choice!r}"
+    advice = f"pick one with tree= (--tree), from 0 to {count - 1}"
+    if first_names:
+        advice += f", or by name: {', '.join(first_names)}{', ...' * (count > _LISTED)}"
+    raise InputError(f"{problem}: {advice}")
+
+
+def write(model: Model, path: files.FilePath) -> None:
+    from treequery.io.formats import newick_writing, nexus_writing
+
+    is_nexus = files.suffix(path) in _NEXUS_SUFFIXES
+    parts, losses = (nexus_writing if is_nexus else newick_writing).printed(model)
+    with output.replacing(path) as file:
+        if files.is_gzip(path):
+            with gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
+                packed.writelines(parts)
+        else:
+            file.writelines(parts)
+    if losses:
+        errors.warn(
+            f"{'NEXUS' if is_nexus else 'Newick'} cannot hold {'; '.join(losses)}."
+            " A .parquet file keeps everything"
+        )

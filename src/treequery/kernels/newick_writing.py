@@ -1,0 +1,93 @@
+"""Print Newick in O(n), with no stack.
+
+In postorder, a node's text follows from its depth and those of its two neighbours. A node that is
+less deep than the one before has that one as its last child; any other is a tip. So any range of
+nodes can be printed by itself.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from treequery.kernels.decimals import WIDEST_FLOAT, Powers, write_float
+from treequery.kernels.newick_words import CLOSE, COLON, COMMA, END, OPEN, QUOTE
+from treequery.runtime.jit import inline, kernel
+from treequery.runtime.types import Bools, Bytes, Float64s, Int32s, Int64s
+
+MOST_MARKS = WIDEST_FLOAT + len(")'':;\n")  # bytes for a node, beside its texts and any `(`
+
+_NEWLINE = ord("\n")
+
+
+class Strings(NamedTuple):
+    """Laid out as `kernels.strings` says."""
+
+    data: Bytes
+    starts: Int64s
+
+
+@inline
+def _write_label(labels: Strings, i: int, is_plain: Bools, quote: bool, out: Bytes, at: int) -> int:
+    """In quotes if `quote`, or if it has a byte that is not plain. Returns the byte after it."""
+    start, end = np.uint64(labels.starts[i]), np.uint64(labels.starts[i + 1] - 1)
+    for source in range(start, end):
+        quote |= not is_plain[labels.data[source]]
+    out[at] = QUOTE
+    at += quote
+    for source in range(start, end):
+        byte = labels.data[source]
+        out[np.uint64(at)], out[np.uint64(at + 1)] = byte, QUOTE
+        at += 1 + (byte == QUOTE)
+    out[at] = QUOTE
+    return at + quote
+
+
+@kernel
+def print_nodes(
+    depth: Int32s,
+    labels: Strings,
+    comments: Strings,
+    length: Float64s,
+    is_plain: Bools,
+    powers: Powers,
+    out: Bytes,
+) -> int:
+    """Print some nodes in postorder, and return the count of bytes.
+
+    `depth` has one more at each end: that of the neighbour, or 0. `comments` may be empty.
+    """
+    at = 0
+    for i in range(len(length)):
+        before, own, after = depth[i], depth[i + 1], depth[i + 2]
+        out[at] = CLOSE
+        at += own < before
+        for _ in range(own - before):
+            out[at] = OPEN
+            at += 1
+        is_alone = own == before == 0  # unquoted, it might be nothing, or a word such as `end`
+        at = _write_label(labels, i, is_plain, is_alone, out, at)
+        if len(comments.starts):
+            for source in range(comments.starts[i], comments.starts[i + 1] - 1):
+                out[at] = comments.data[source]
+                at += 1
+        if not math.isnan(length[i]):
+            out[at] = COLON
+            at = write_float(length[i], powers, out, at + 1)
+        if own == 0:
+            out[at], out[at + 1] = END, _NEWLINE
+            at += 2
+        else:
+            out[at] = COMMA
+            at += after >= own
+    return at
+
+
+@kernel
+def print_labels(labels: Strings, is_plain: Bools, out: Bytes) -> int:
+    """Print one label a line, and return the count of bytes."""
+    at = 0
+    for i in range(len(labels.starts) - 1):
+        at = _write_label(labels, i, is_plain, False, out, at) + 1
+        out[at - 1] = _NEWLINE
+    return at

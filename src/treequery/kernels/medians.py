@@ -167,7 +167,7 @@ def _join_down(bounds: Bounds, stack: Stack, level: int, top: int, climb: float)
     most = min(stack.tables[below]["most"] + stack.tables[level]["most"], most_outside + 1, stack.k)
     outside = envelope_of(stack, level, OUTSIDE, 0)
     is_plain = size(outside) == 1 and count_lines(stack, level, OUTSIDE) == 1
-    if is_plain and most == stack.tables[below]["most"]:
+    if is_plain and most <= stack.tables[below]["most"]:
         line, frame = stack.lines[outside["start"]], frame_of(stack, level, OUTSIDE)
         weight, cost = true_slope(line, frame), true_cost(line, frame)
         drift = frame_of(stack, below, OUTSIDE)

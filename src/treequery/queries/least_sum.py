@@ -128,6 +128,8 @@ class _Search:
         reach = np.minimum(reach, siting.served) / length_unit
         below = masses_below(forest, lengths, scaled)[0]
         self.most_saved = below["total"] + below["weight"] * reach
+        to_candidate = np.where(below["weight"] > 0, siting.candidate.distance, 0) / length_unit
+        self.left_to_save = below["total"] + below["weight"] * np.minimum(to_candidate, reach)
         self.longest = float(reach.max()) or 1.0
         self.total_weight, self.least_weight = float(scaled.sum()), float(scaled[scaled > 0].min())
 
@@ -142,7 +144,8 @@ class _Search:
         )
 
     def _bounds(self, price: float, most_cost: float) -> medians.Bounds:
-        most_sites = np.minimum(self.most_saved * (1 + 1e-6), price * (self.k + 1)) / price
+        saved = np.minimum(self.most_saved, price + self.left_to_save) * (1 + 1e-6)
+        most_sites = np.minimum(saved, price * (self.k + 1)) / price
         most_sites[0] = self.k
         most_weight = max(most_cost / self.longest, 4 * _HEADROOM * self.least_weight)
         return medians.Bounds(

@@ -86,15 +86,19 @@ def plain_least_sums(parents, distances, weights, candidates, k):
 
 @pytest.mark.parametrize("shape", [shape for shape in SHAPES if shape != "forest"])
 def test_least_sum_of_larger_trees_against_the_plain_recurrence(shape):
-    for seed, n in enumerate([60, 150, 400]):
+    for seed, n in enumerate([60, 150, 300]):
         rng = np.random.default_rng(seed)
         parents, weights = parents_of(shape, n, rng), rng.integers(0, 3 + 9 * seed, n) ** 2
         tree = tq.Tree.from_parents(parents, rng.integers(0, 30, n))
-        candidates = some(rng, n, 0.7)
-        sums = plain_least_sums(parents, tree.distance_matrix(tree.nodes), weights, candidates, 12)
-        for k, least in enumerate(sums, 1):
-            found = tree.place_sites(k, candidates=candidates, objective="sum", weights=weights)
-            assert found.total == least and len(found.sites) <= k
+        candidates, existing = some(rng, n, 0.7), some(rng, n, 0.03 * (seed % 2))
+        distances = tree.distance_matrix(tree.nodes).astype(float)
+        served = distances[:, existing].min(axis=1, initial=math.inf, keepdims=True)
+        sums = plain_least_sums(parents, np.minimum(distances, served), weights, candidates, 21)
+        for k in (1, 2, 3, 5, 8, 13, 21):
+            found = tree.place_sites(
+                k, None, candidates, None, existing, objective="sum", weights=weights
+            )
+            assert found.total == sums[k - 1] and len(found.sites) <= k
 
 
 def test_least_sum_of_a_long_path_reports_progress_and_can_be_stopped(monkeypatch):

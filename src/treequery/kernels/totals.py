@@ -17,16 +17,22 @@ Masses: TypeAlias = Annotated[Array, MASS]
 
 
 @kernel
-def sum_below(parent: Positions, lengths: Numbers, below: Masses, later: Masses) -> None:
-    """Grow `below` from each node's own mass to its subtree's.
+def sum_below(
+    parent: Positions,
+    lengths: Numbers,
+    fade: Annotated[float, NUMBER],
+    below: Masses,
+    later: Masses,
+) -> None:
+    """Grow `below` from each node's own mass to its subtree's, times `fade` at each edge.
 
     `later` gets the mass of a node's parent and later siblings, as seen from the parent.
     """
     for x in range(len(parent) - 1, 0, -1):
         own, above = below[x], below[unsigned(parent[x])]
         later[x] = above
-        above["weight"] += own["weight"]
-        above["total"] += own["total"] + own["weight"] * lengths[x]
+        above["weight"] += fade * own["weight"]
+        above["total"] += fade * (own["total"] + own["weight"] * lengths[x])
 
 
 @kernel

@@ -16,18 +16,18 @@ from typing import NamedTuple
 import numpy as np
 
 from treequery.errors import InputError, RangeError, TooLargeError
-from treequery.kernels import envelopes, medians, site_plans, site_tables
+from treequery.kernels import medians
 from treequery.kernels.types import Positions
-from treequery.limits import require_memory
 from treequery.model.forest import Found
 from treequery.model.model import Model
 from treequery.queries.batch import RAISE
 from treequery.queries.coverage import coverage_of
+from treequery.queries.median_pass import run_pass
 from treequery.queries.placement import Siting
 from treequery.queries.radii import radii_of
+from treequery.queries.savings import savings_of
 from treequery.queries.structure import ids_in_row_order
-from treequery.queries.totals import masses_below, plain_lengths, target_weights
-from treequery.runtime import progress
+from treequery.queries.totals import plain_lengths, target_weights
 from treequery.runtime.types import Array
 
 MAX_SITES = 2_000
@@ -35,7 +35,6 @@ MAX_NODES_TIMES_SITES = 10**8
 MAX_WHOLE_TOTAL = 2**51  # the pass works in floats, which add such integers exactly
 
 _HEADROOM = 2.0**18  # a float may be added to one this much larger, and keeps ten digits
-_FIRST_LINES = 1 << 12
 
 
 class LeastSum(NamedTuple):
@@ -58,55 +57,22 @@ class LeastSum(NamedTuple):
     total: int | float
 
 
-def _with_lines(stack: site_tables.Stack, count: int) -> site_tables.Stack:
-    """The stack, with room for so many lines."""
-    require_memory(4 * count * envelopes.LINE.itemsize, "the search for the least sum")
-    lines = np.zeros(count, envelopes.LINE)
-    lines[: len(stack.lines)] = stack.lines
-    draft, offers, spare = np.empty((3, count), envelopes.LINE)
-    return stack._replace(lines=lines, draft=draft, offers=offers, spare=spare)
-
-
-def _with_free_pairs(stack: site_tables.Stack) -> site_tables.Stack:
-    site_plans.drop_unused(stack.pairs, stack.lines, np.zeros(len(stack.pairs), np.int32))
-    used = int(stack.pairs[0]["plan"]) + 1
-    if (count := 2 * (used + len(stack.lines))) <= len(stack.pairs):
-        return stack
-    require_memory(2 * count * site_plans.PAIR.itemsize, "the search for the least sum")
-    pairs = np.empty(2 * count, site_plans.PAIR)
-    pairs[:used] = stack.pairs[:used]
-    return stack._replace(pairs=pairs)
-
-
-def _run_pass(problem: medians.Problem, bounds: medians.Bounds, k: int) -> tuple[Array, Positions]:
-    """The least sum that the bounds allow for each count of sites, and the best sites of all."""
-    levels = len(problem.order).bit_length() + 4
-    no_lines = np.zeros(0, envelopes.LINE)
-    stack = site_tables.Stack(
-        k=k,
-        tables=np.zeros(levels, site_tables.TABLE),
-        frames=np.zeros(2 * levels, envelopes.FRAME),
-        envelopes=np.zeros(2 * levels * (k + 1), envelopes.ENVELOPE),
-        lines=no_lines,
-        pairs=np.zeros(_FIRST_LINES, site_plans.PAIR),
-        draft=no_lines,
-        offers=no_lines,
-        spare=no_lines,
-    )
-    cursor = np.zeros(1, medians.CURSOR)
-    while (state := medians.advance(problem, bounds, stack, cursor)) != medians.FINISHED:
-        if state == medians.NEEDS_LINES:
-            stack = _with_lines(stack, max(2 * len(stack.lines), _FIRST_LINES))
-        elif state == medians.NEEDS_PAIRS:
-            stack = _with_free_pairs(stack)
-        progress.report("placing sites", cursor["step"][0] / (medians.STEPS * len(problem.order)))
-    sums, lines = np.empty(k + 1), np.zeros(k + 1, envelopes.LINE)
-    medians.read_sums(stack, sums, lines)
-    return sums, site_plans.sites_of(stack.pairs, lines[sums.argmin()])
-
-
 def _power_of_two_near(number: float) -> float:
     return math.ldexp(0.5, math.frexp(number)[1])
+
+
+def _problem(siting: Siting, lengths: Array, weights: Array) -> medians.Problem:
+    forest, mask = siting.forest, siting.coverage.mask
+    largest_child, free = np.zeros((2, len(weights)), np.int32)
+    order = np.empty(len(forest), np.int32)
+    medians.largest_first(forest.parent, forest.end, largest_child, free, order)
+    is_existing = mask(siting.existing)
+    has_no_target = np.add.reduceat(weights, forest.roots) == 0
+    is_existing[forest.roots[has_no_target]] = True  # so that such a tree needs no site
+    is_candidate = mask(siting.candidates) & ~is_existing
+    return medians.Problem(
+        order, forest.parent, largest_child, lengths, weights, is_candidate, is_existing
+    )
 
 
 class _Search:
@@ -114,68 +80,54 @@ class _Search:
 
     def __init__(self, model: Model, siting: Siting, weights: Array, k: int) -> None:
         self.siting, self.weights, self.k = siting, weights, k
-        coverage, forest = siting.coverage, model.forest
-        self.is_whole = coverage.number == "int64" and weights.dtype.kind == "i"
-        lengths = plain_lengths(coverage, np.dtype(np.float64))
+        self.is_whole = not siting.is_float and weights.dtype.kind == "i"
+        lengths = plain_lengths(siting.coverage, np.dtype(np.float64))
         length_unit, weight_unit = map(_power_of_two_near, (lengths.max(), weights.max()))
         self.unit = length_unit * weight_unit
         lengths /= length_unit
         scaled = np.where(siting.served > 0, weights / weight_unit, 0.0)
+        self.problem = _problem(siting, lengths, scaled)
 
-        # No node is farther than its `reach` from the site that serves it.
         everyone = Found(np.arange(1, len(weights), dtype=np.int32))
-        reach = np.concatenate([[0.0], radii_of(model).eccentricity(everyone, RAISE)])
-        reach = np.minimum(reach, siting.served) / length_unit
-        below = masses_below(forest, lengths, scaled)[0]
-        self.most_saved = below["total"] + below["weight"] * reach
-        to_candidate = np.where(below["weight"] > 0, siting.candidate.distance, 0) / length_unit
-        self.left_to_save = below["total"] + below["weight"] * np.minimum(to_candidate, reach)
+        eccentricity = np.concatenate([[0.0], radii_of(model).eccentricity(everyone, RAISE)])
+        reach = np.minimum(eccentricity, siting.served) / length_unit
+        to_site = np.minimum(siting.candidate.distance / length_unit, reach)
+        self.savings = savings_of(siting.forest, lengths, scaled, reach, to_site)
         self.longest = float(reach.max()) or 1.0
-        self.total_weight, self.least_weight = float(scaled.sum()), float(scaled[scaled > 0].min())
+        self.total_weight = float(scaled.sum())
+        self.least_weight = float(scaled.min(where=scaled > 0, initial=1))
 
-        is_existing = coverage.mask(siting.existing)
-        is_existing[forest.roots] |= below["weight"][forest.roots] == 0  # such a tree needs no site
-        is_candidate = coverage.mask(siting.candidates) & ~is_existing
-        largest, free = np.zeros((2, len(weights)), np.int32)
-        order = np.empty(len(forest), np.int32)
-        medians.largest_first(forest.parent, forest.end, largest, free, order)
-        self.problem = medians.Problem(
-            order, forest.parent, largest, lengths, scaled, is_candidate, is_existing
-        )
-
-    def _bounds(self, price: float, most_cost: float) -> medians.Bounds:
-        saved = np.minimum(self.most_saved, price + self.left_to_save) * (1 + 1e-6)
-        most_sites = np.minimum(saved, price * (self.k + 1)) / price
-        most_sites[0] = self.k
-        most_weight = max(most_cost / self.longest, 4 * _HEADROOM * self.least_weight)
-        return medians.Bounds(
-            most_sites.astype(np.int32), self.total_weight, most_weight, most_cost
-        )
+    def _run(self, price: float, most_cost: float) -> tuple[Array, Positions]:
+        most_sites = self.savings.most_sites(price, self.k)
+        most_weight = max(most_cost / self.longest, _HEADROOM * self.least_weight)
+        bounds = medians.Bounds(most_sites, self.total_weight, most_weight, most_cost)
+        return run_pass(self.problem, bounds, self.k)
 
     def best_sites(self) -> Positions:
         siting, k = self.siting, self.k
         floor = _total(siting.least_distances(), self.weights)
-        price = float(self.most_saved[siting.forest.roots].sum()) / (8 * k * k)
-        harmless_price = self.most_saved.min(where=self.most_saved > 0, initial=1) / k
-        most_cost = (
-            MAX_WHOLE_TOTAL / self.unit if self.is_whole else 4 * self.total_weight * self.longest
-        )
         fewest = len(siting.unserved_targets())
+        # On a path, the k-th site saves a little more than this. On most trees it saves far more.
+        price = float(self.savings.by_all[siting.forest.roots].sum()) / (8 * k * k)
+        harmless_price = self.savings.harmless_price(k)
+        most_cost = 4 * self.total_weight * self.longest
+        if self.is_whole:
+            most_cost = MAX_WHOLE_TOTAL / self.unit
         while True:
-            price = max(price, harmless_price)  # which rules nothing out
-            sums, sites = _run_pass(self.problem, self._bounds(price, most_cost), k)
+            price = max(price, harmless_price)
+            sums, sites = self._run(price, most_cost)
             total = _total(siting.distances(sites), self.weights)
             if total <= floor:
                 return sites
-            scale = total / self.unit
-            if not self.is_whole and most_cost > _HEADROOM * scale:  # its rounding may have told
-                most_cost = _HEADROOM * scale / 4
+            scaled_total = total / self.unit
+            if not self.is_whole and most_cost > _HEADROOM * scaled_total:
+                most_cost = _HEADROOM * scaled_total / 4  # that pass may have rounded too much
             else:
                 least_saving = _least_saving(sums[fewest:])
-                if least_saving >= price or price <= harmless_price:
+                if least_saving >= price or price == harmless_price:
                     return sites
                 price = min(max(least_saving / 2, price / 8), price / 2)
-            price = min(price, scale / k)
+            price = min(price, scaled_total / k)
 
 
 def _least_saving(sums: Array) -> float:

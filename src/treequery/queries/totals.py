@@ -41,12 +41,14 @@ def plain_lengths(coverage: Coverage, dtype: np.dtype[Any]) -> Array:
     return lengths
 
 
-def masses_below(forest: Forest, lengths: Array, weights: Array) -> tuple[Array, Array]:
+def masses_below(
+    forest: Forest, lengths: Array, weights: Array, fade: float = 1
+) -> tuple[Array, Array]:
     """The two arrays of `totals.sum_below`."""
     below = np.zeros(len(weights), totals.MASS.of(lengths.dtype))
     below["weight"] = weights
     later = np.empty_like(below)
-    totals.sum_below(forest.parent, lengths, below, later)
+    totals.sum_below(forest.parent, lengths, lengths.dtype.type(fade).item(), below, later)
     return below, later
 
 

@@ -1,12 +1,20 @@
+import pickle
 import sys
+import warnings
+from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.cluster import hierarchy
+from scipy.spatial import distance
 
 import treequery as tq
 from shapes import twins
+from treequery.model import building
+from treequery.model.ids import text as text_ids
+from treequery.model.model import Model
 
 ID_KINDS = {
     "offset": lambda rows: rows + 10**12,
@@ -75,26 +83,192 @@ def test_a_root_is_marked_in_several_ways_without_a_warning(marker):
     assert (tree.roots.tolist(), tree.leaves.tolist(), len(tree)) == ([5], [6, 7], 3)
 
 
-def test_an_absent_parent_gets_one_warning():
-    with pytest.warns(UserWarning, match="'z'.*edge list") as caught:
-        tree = tq.Tree.from_parents(["z", "z", "a"], ids=["a", "b", "c"])
-    assert len(caught) == 1 and caught[0].filename == __file__
-    assert tree.roots.tolist() == ["a", "b"]
+@pytest.mark.parametrize("marker", ["", "0", "-1", "-1.0", "NA", "n/a", "NULL", "None", "nan"])
+@pytest.mark.parametrize("ids", [[5, 6], ["5", "6"]])
+def test_text_that_marks_a_root(marker, ids):
+    assert tq.Tree.from_parents([marker, "5"], ids=ids).roots.tolist() == ids[:1]
+
+
+def test_a_mark_that_is_an_id_is_a_parent():
+    assert tq.Tree.from_parents({"NA": None, "US": "NA"}).parent("US") == "NA"
+    assert tq.Tree.from_parents([None, 0, np.nan]).roots.tolist() == [0, 2]
+
+
+def test_a_parent_with_no_row_is_never_guessed_at():
+    table = {"child": [*"abcd"], "parent": ["top", "top", "#N/A", "NA"], "km": [1, 2, 3, 4]}
+    with pytest.raises(tq.InputError, match=r"2 parents have no row: 'top', '#N/A'.*add.*ignore"):
+        tq.Tree.from_table(table, "child", "parent")
+    ignored = tq.Tree.from_table(table, "child", "parent", missing_parents="ignore")
+    assert ignored.roots.tolist() == [*"abcd"]
+    added = tq.Tree.from_table(table, "child", "parent", "km", missing_parents="add")
+    assert added.nodes.tolist() == [*"abcd", "top", "#N/A"] and added.distance("a", "b") == 3
+    assert added.to_frame()["km"].to_list() == [1, 2, 3, 4, None, None]
+    with pytest.raises(tq.InputError, match='"add" or "ignore"'):
+        tq.Tree.from_parents([-1], missing_parents=True)
+
+
+def test_added_roots():
+    tree = tq.Tree.from_parents([9, 0, -1, 9], [1, 2, 3, 4], [1, 2, 3, 4], missing_parents="add")
+    assert tree.nodes.tolist() == [1, 2, 3, 4, 9, 0] and tree.distance(1, 4) == 5
+    tree = tq.Tree.from_parents(["top", "1"], ids=[1, 2], missing_parents="add")
+    assert tree.path("2", "top").tolist() == ["2", "1", "top"]
+
+
+def test_contains():
+    tree = tq.Tree.from_parents([-1, 0])
+    assert tree.contains([[1, 2], [None, 0]]).tolist() == [[True, False], [False, True]]
+    assert tree.contains(1) is True and tree.contains("1") is False
+    for several in ([0], np.array([0, 1]), {0}):
+        with pytest.raises(tq.InputError, match="contains"):
+            _ = several in tree
+
+
+def test_retired_ids():
+    forest = building.from_parents([None, 5, 5], [5, 6, 7])
+    old, new = np.array([[9, 6], [1, 9], [2, 404], [7, 5], [3, 4], [4, 3]]).T
+    tree = pickle.loads(pickle.dumps(tq.Tree(Model(forest.with_retired(old, new)))))
+    assert tree.contains([9, 1, 2, 3, 8]).tolist() == [True, True, False, False, False]
+    assert tree.lca(9, 1) == 6 and tree.hops([9, 1, 7], 7).tolist() == [2, 2, 0]
+    assert tree.along({5: 1, 9: 2}).sum(1) == 3 and tree.nodes.tolist() == [5, 6, 7]
+    assert forest.retired is None and not forest.search(9)
+
+
+@pytest.mark.parametrize("ids", [[12, 7], ["12", "7"]])
+def test_a_files_cells_are_read_in_the_kind_of_the_ids(ids):
+    forest = building.from_parents([None, ids[0]], ids)
+    words = pl.Series(["7", None, "8", "12"])
+    for cells in (words, words.to_list(), pl.Series([7, np.nan, 7.5, 12], strict=False)):
+        assert forest.search_cells(cells).tolist() == [2, 0, 0, 1]
+    for kind in (pl.Categorical, pl.UInt8, pl.Int128, pl.Float32, pl.Decimal(5, 2)):
+        assert forest.search_cells(words.cast(kind)).tolist() == [2, 0, 0, 1]
+    with pytest.raises(tq.InputError, match="integers or text"):
+        forest.search_cells(pl.Series([[7]]))
+
+
+@pytest.mark.parametrize(
+    ("asked", "meant"),
+    [
+        ("p__One", "99.0:p__One"),
+        ("Homo sapiens", "Homo_sapiens"),
+        ("BOSTON", "Boston"),
+        ("Bostno", "Boston"),
+        ("sampel_31415", "sample_31415"),
+    ],
+)
+def test_a_misspelt_id_gets_suggestions(asked, meant):
+    ids = [f"sample_{i}" for i in range(40_000)] + ["99.0:p__One", "Homo_sapiens", "Boston"]
+    with pytest.raises(tq.UnknownNodeError, match=rf"\(is it '{meant}'"):
+        tq.Tree.from_parents(ids, ids=ids).lca(asked, "Boston")
+
+
+def test_only_near_ids_are_suggested():
+    for ids, asked, ending in (
+        (["Boston", "Bath"], "Quebec", "'Quebec'"),
+        ([5329303, 17], 5392303, "(is it 5329303?)"),
+        (range(100), 100, "no node 100"),
+        (range(100), "1", "its ids are integers"),
+    ):
+        with pytest.raises(tq.UnknownNodeError) as caught:
+            tq.Tree.from_parents(ids, ids=ids).depth(asked)
+        assert str(pickle.loads(pickle.dumps(caught.value))).endswith(ending)
+
+
+def test_a_hash_collision_is_retried_and_is_never_an_answer(monkeypatch):
+    """With a multiplier of 0, strings that end in the same eight bytes have one hash."""
+    drawn = []
+
+    def multiplier():
+        drawn.append(0 if len(drawn) < 2 else 0x1E3779B97F4A7C15)
+        return drawn[-1]
+
+    monkeypatch.setattr(text_ids, "random_multiplier", multiplier)
+    one, other = "a" * 16 + "same end", "b" * 16 + "same end"
+    lone = tq.Tree.from_parents([None], ids=[one])
+    assert drawn == [0] and lone.contains([one, other]).tolist() == [True, False]
+    with pytest.raises(tq.UnknownNodeError):
+        lone.lca(one, other)
+    both = tq.Tree.from_parents([None, one], ids=[one, other])
+    assert len(drawn) == 3 and both.depth([one, other]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("method", ["single", "average", "ward", "centroid"])
+def test_from_linkage(method):
+    matrix = hierarchy.linkage(np.random.default_rng(3).random((30, 2)), method)
+    expected = distance.squareform(hierarchy.cophenet(matrix))
+    for labels in (None, np.arange(30) * 7 + 3, [f"leaf {i}" for i in range(30)]):
+        tree = tq.Tree.from_linkage(matrix, labels)
+        assert tree.leaves.tolist() == list(range(30) if labels is None else labels)
+        assert np.allclose(tree.distance_matrix(tree.leaves), expected)
+
+
+def test_a_dendrogram_is_written_without_invented_ids(tmp_path):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Newick may not hold the heights
+        tq.Tree.from_linkage([[0, 1, 3, 2]], ["a", "b"]).save(tmp_path / "t.nwk")
+    assert "#" not in (tmp_path / "t.nwk").read_text()
+    assert tq.read(tmp_path / "t.nwk").distance("a", "b") == 3
+
+
+@pytest.mark.parametrize(
+    ("matrix", "message"),
+    [
+        ([[0, 1, 1.0]], "four numbers"),
+        ([[0, 2, 1.0, 2]], "exist by then"),
+        ([[0, 1, np.nan, 2]], "finite"),
+        ([[0, 1, 1.0, 2], [0, 3, 2.0, 3]], "row 1: the cluster 0 is merged twice"),
+    ],
+)
+def test_bad_linkages_are_named(matrix, message):
+    with pytest.raises(tq.InputError, match=message):
+        tq.Tree.from_linkage(matrix)
+
+
+def parents_by_id(tree):
+    return dict(zip(tree, tree.parent(tree.nodes, default=None), strict=True))
+
+
+@pytest.mark.parametrize("sep", ["/", "::", " → "])
+def test_from_paths_has_a_node_for_each_prefix(sep):
+    rng = np.random.default_rng(len(sep))
+    words = ["a", "0", "NA", "é", "a long name of a folder"]
+    routes = [rng.choice(words, rng.integers(1, 7)).tolist() for _ in range(300)]
+    expected = {
+        sep.join(route[: depth + 1]): sep.join(route[:depth]) or None
+        for route in routes
+        for depth in range(len(route))
+    }
+    paths = list(map(sep.join, routes))
+    for form in (list, iter, set, pl.Series, pd.Series):
+        assert parents_by_id(tq.Tree.from_paths(form(paths), sep)) == expected
+
+
+def test_separators_at_the_ends_of_paths():
+    tree = tq.Tree.from_paths(["/usr/bin/", "/usr/bin", "/etc", "a//b"])
+    expected = {"/usr/bin": "/usr", "/etc": "/", "a//b": "a", "/usr": "/", "/": None, "a": None}
+    assert list(parents_by_id(tree).items()) == list(expected.items())
+    assert tq.Tree.from_paths([PurePosixPath("a/b")]).parent("a/b") == "a"
+    for paths, sep, message in (
+        (["a", ""], "/", "row 1"),
+        ([], "/", "no paths"),
+        (["a"], "", "sep"),
+    ):
+        with pytest.raises(tq.InputError, match=message):
+            tq.Tree.from_paths(paths, sep)
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
         (([],), "at least one node"),
-        (([-1, 2],), "parent of node 1 is 2"),
-        (([-1, -2],), "parent of node 1 is -2"),
+        (([-1, 2],), "row 1: 1 parent has no row: 2.* from 0 to 1"),
+        (([-1, -2],), "no row: -2"),
         (([-1, 0.5],), "0.5"),
-        (([1, 2, 0, -1],), "cycle: .*0 -> 1"),
+        (([1, 2, 0, -1],), "cycle: .*0 -> 1.*tq.check"),
         (([[-1, 0]],), "one dimension"),
         ((["a", "b"],), "need ids"),
         (([-1, 0], [1]), "expected 2 lengths"),
         (([-1, 0], ["x", "y"]), "must be numbers"),
-        (([0, 1, 1], None, [1, 2, 2]), "2 is repeated"),
+        (([0, 1, 1], None, [1, 2, 2]), "2 is repeated; tq.check"),
         (([0, 1, 1], None, [1, 2**60, 2**60]), f"{2**60} is repeated"),
         (([None, "a", "a"], None, ["a", "b", "b"]), "'b' is repeated"),
         (([None, "a"], None, ["a", 2]), "mix text"),

@@ -1,3 +1,5 @@
+import importlib.util
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -50,6 +52,45 @@ def test_categories():
         assert tree.depth(table["id"]).tolist() == [0, 1]
 
 
+@pytest.mark.parametrize("kind", ["category", object, "Int64", "uint16[pyarrow]", pl.Int128])
+def test_integer_ids_in_other_dtypes(kind):
+    columns = {"id": [7, 300, 2], "up": [None, 7, 300]}
+    if kind is pl.Int128:
+        frame = pl.DataFrame(columns).cast(kind)
+    else:
+        frame = pd.DataFrame(columns, dtype=object).astype(kind)
+    tree = tq.Tree.from_table(frame, "id", "up")
+    assert tree.nodes.dtype == np.int64 and tree.depth(frame["id"]).tolist() == [0, 1, 2]
+
+
+def test_ids_past_int64_are_refused():
+    wide = pl.Series([1, 2**70], dtype=pl.Int128)
+    with pytest.raises(tq.InputError, match=f"row 1: .*{2**70}"):
+        tq.Tree.from_parents([0, 1], ids=wide)
+    assert tq.Tree.from_parents([-1, 0]).contains(wide).tolist() == [True, False]
+
+
+def test_the_index_may_hold_the_ids():
+    frame = pd.DataFrame({"id": ["a", "b"], "up": [None, "a"]}).set_index("id")
+    assert tq.Tree.from_table(frame, "id", "up").parent("b") == "a"
+
+
+@pytest.mark.parametrize("has_pyarrow", [True, False])
+def test_arrow_streams(has_pyarrow, monkeypatch):
+    columns = {"id": ["a", "b"], "up": [None, "a"], "km": [None, 2.5]}
+    tree = tq.Tree.from_table(pa.table(columns).to_reader(), "id", "up", "km")
+    assert pa.table(tree).to_pydict() == tree.to_frame().to_dict(as_series=False) == columns
+    if not has_pyarrow:
+        monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
+    assert tq.Tree.from_table(tree, "id", "up", "km").distance("a", "b") == 2.5
+
+
+@pytest.mark.parametrize("other", [[1, 2], "t.csv", pd.Series([1]), pa.chunked_array([[1]]), None])
+def test_what_is_no_table(other):
+    with pytest.raises(tq.InputError, match=r"expected a pandas|is no table"):
+        tq.Tree.from_table(other, "id", "up")
+
+
 def test_a_missing_column_lists_the_others():
     with pytest.raises(KeyError, match="'id', 'up'"):
         tq.Tree.from_table({"id": [1], "up": [0]}, "id", "parent")
@@ -69,6 +110,28 @@ def test_networkx():
     with pytest.raises(tq.InputError, match="root"):
         tq.Tree.from_networkx(mixed).depth("a")
     assert tq.Tree.from_networkx(mixed, root="d").depth("a") == 3
+
+
+def test_a_directed_path_has_no_root_until_it_is_given_one():
+    path = nx.DiGraph([("a", "b"), ("b", "c")])
+    with pytest.raises(tq.InputError, match="root="):
+        tq.Tree.from_networkx(path).depth("a")
+    assert tq.Tree.from_networkx(path, root="c").depth("a") == 2
+    path.add_edge("tributary", "b")
+    assert tq.Tree.from_networkx(path).roots.tolist() == ["c"]
+
+
+def test_networkx_attributes_and_odd_nodes():
+    graph = nx.Graph([("b", "a", {"line": [1, 2], "w": 3}), ("b", "c", {"line": [3, 4]})])
+    graph.nodes["c"].update(load=5, w=1)
+    tree = tq.Tree.from_networkx(graph)
+    assert tree.columns == ["line", "w", "load", "node_w"]
+    assert tree["line"].tolist() == [[1, 2], [3, 4]]
+    assert tree.along("load", skip_missing=True).sum("a", graph.nodes).tolist() == [0, 0, 5]
+    with pytest.raises(tq.InputError, match="must be numbers"):
+        tree.along("line")
+    with pytest.raises(tq.InputError, match=r"tuples such as \(0, 0\)"):
+        tq.Tree.from_networkx(nx.grid_2d_graph(1, 3))
 
 
 def test_arrays_need_no_other_library():

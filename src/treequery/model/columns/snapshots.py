@@ -18,7 +18,7 @@ from treequery.model.columns.stored import Stored
 def snapshot(values: Any, name: str, rows: int) -> Any:
     """What to store in a `Column` for an array-like that must have so many rows."""
     what, library = f"cells in the column {name!r}", library_of(values)
-    if isinstance(values, list | tuple):
+    if isinstance(values, list | tuple) and not isinstance(values, Cells):
         values = as_objects(values)
     elif library and not hasattr(values, "columns") and hasattr(values, "__len__"):
         if len(values) != rows:
@@ -28,7 +28,7 @@ def snapshot(values: Any, name: str, rows: int) -> Any:
         if library == "polars":
             return _of_polars(values, name)
         if _is_slow_to_convert(values.dtype):
-            return functools.partial(_from_extension, getattr(values, "array", values).copy())
+            return _of_extension(getattr(values, "array", values), name)
     data, missing = column(values, what, rows)
     own = Cells(data.copy(), None if missing is None else missing.copy())
     return functools.partial(_from_objects, own) if data.dtype == object else own
@@ -52,6 +52,12 @@ def _of_polars(series: Any, name: str) -> Any:
     if series.dtype in (pl.Int64, pl.Float64) and not series.null_count():
         return pl.Series(name, series.to_numpy().copy())
     return detached(series)
+
+
+def _of_extension(array: Any, name: str) -> Any:
+    if hasattr(array.dtype, "pyarrow_dtype"):  # its `copy` would share the Arrow buffers
+        return _of_arrow(array.__arrow_array__(), name)
+    return functools.partial(_from_extension, array.copy())
 
 
 def _is_slow_to_convert(dtype: Any) -> bool:

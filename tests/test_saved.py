@@ -165,7 +165,7 @@ RISKY_CELLS = {
     "text and number": ["a", 1],
     "complex": np.array([1j, 2]),
     "long floats": np.array([1, 2], np.longdouble) / 3,
-    "bytes": np.array([b"a", b"\xff"]),
+    "bytes": [b"a", b"\xff"],
     "dicts": [{"a": 1}, {"b": 2}],
     "objects": [object(), object()],
 }

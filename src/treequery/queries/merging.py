@@ -15,7 +15,7 @@ from treequery.runtime.types import Bools, Int64s
 
 
 class _Lengths(NamedTuple):
-    """By position. Unlike `Values`, integers with gaps stay integers, and roots keep their cells."""
+    """By position. Unlike in `Values`, integers with gaps stay integers, and roots keep theirs."""
 
     data: Numbers  # 0 where missing
     missing: Bools

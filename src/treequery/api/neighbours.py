@@ -4,9 +4,10 @@ from typing import Literal, TypeAlias, overload
 
 from treequery.api.base import TreeBase
 from treequery.api.types import Column, Count, Integers, Items, Node, Nodes, Number, Numbers, Values
-from treequery.queries import clusters, neighbours, site_index, within
+from treequery.queries import clusters, counts, neighbours, site_index, within
 from treequery.queries.batch import RAISE
 from treequery.queries.neighbours import NearestSite
+from treequery.queries.radius import nodes_and_limits
 from treequery.queries.within import Within
 
 Among: TypeAlias = Literal["all", "ancestors", "descendants"]
@@ -160,19 +161,19 @@ class Neighbours(TreeBase):
         Returns
         -------
         number or array of numbers
-            A site counts itself. NaN where a site in reach has no weight.
+            A site counts itself.
 
         Raises
         ------
         InputError
-            If a radius or a length is missing or negative.
+            If a radius or a length is missing or negative, or a site has no finite weight.
         RangeError
             If a total could overflow.
 
         Notes
         -----
         O(n + s log n) time and memory to index s sites, then O(log^2 n) a query, whatever the
-        count. Weights take O(n) a call to read.
+        count. Weights take O(n) a call to read, unless they are a column's name.
 
         Examples
         --------
@@ -182,7 +183,8 @@ class Neighbours(TreeBase):
         >>> tree.count_within(1, 1, weights=[10, 20, 30, 40])
         60
         """
-        return within.count_within(self._model, u, radius, sites, weights)
+        index = site_index.index_of_any(self._model, sites, "all")
+        return counts.count_within(index, *nodes_and_limits(self._model, u, radius), weights)
 
     def clusters(
         self,

@@ -6,12 +6,13 @@ hold every other node once. So a query is O(log n) binary searches, and subtract
 Building takes O(n + s log n) time and memory for s sites.
 """
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
 
-from treequery.kernels.parts import NO_LINK, Parts, node_of_view, node_part, step_out
-from treequery.kernels.searches import BLOCK, WALKER, Sites, own_reach, to_own_top
+from treequery.kernels.gather import LOOK_AHEAD
+from treequery.kernels.parts import WALKER, Parts, node_of_view, sees_more, step_out
+from treequery.kernels.searches import BLOCK, Sites, own_reach, set_out_from
 from treequery.kernels.types import NUMBER, Numbers, Positions
 from treequery.runtime.arrays import allocate
 from treequery.runtime.intrinsics import choose, prefetch, unsigned
@@ -22,10 +23,13 @@ WEIGHT = OneOf("int64", "float64")
 
 # The list of a view's far half: where it stands, and its least and largest distance.
 LIST = Record(offset=NUMBER, least=NUMBER, largest=NUMBER, start="int64", size="int64")
-# A binary search for the last distance that is at most `limit`, among `size` from `start`.
+# A binary search for the last distance that is at most `limit`, among `size` from `start`, in the
+# list that begins at `first`.
 SEARCH = Record(limit=NUMBER, start="int64", first="int64", size="int32", query="int32")
 
 _UNUSED = -1
+
+Stretch: TypeAlias = tuple[int, int]  # a start and a size
 
 
 class Layout(NamedTuple):
@@ -74,24 +78,25 @@ def _list_node(sites: Sites, layout: Layout, lists: Lists, view: int) -> None:
 
 
 @inline
-def _merge(lists: Lists, near: Array, far: Array, out: int, offset: float, cap: float) -> None:
-    """Merge two lists, each a start and a size. Backward, so `out` may be the near start."""
+def _merge(lists: Lists, near: Stretch, far: Stretch, out: int, offset: float, cap: float) -> None:
+    """Merge two lists. It goes backward, so `out` may be the start of the near one."""
     distance, site = lists.distance, lists.site
-    i, j = near[0] + near[1] - 1, far[0] + far[1] - 1
-    at = out + near[1] + far[1] - 1
-    while j >= far[0]:
+    (near_start, near_size), (far_start, far_size) = near, far
+    i, j = near_start + near_size - 1, far_start + far_size - 1
+    at = out + near_size + far_size - 1
+    while j >= far_start:
         moved = min(distance[np.uint64(j)] + offset, cap)
-        own = distance[np.uint64(max(i, near[0]))]
-        from_near = (i >= near[0]) & (own > moved)
+        own = distance[np.uint64(max(i, near_start))]
+        from_near = (i >= near_start) & (own > moved)
         distance[np.uint64(at)] = choose(from_near, own, moved)
         if len(site):
             site[np.uint64(at)] = site[np.uint64(choose(from_near, i, j))]
         i, j, at = i - from_near, j - 1 + from_near, at - 1
-    if out != near[0]:
-        for k in range(i + 1 - near[0]):
-            distance[out + k] = distance[near[0] + k]
+    if out != near_start:
+        for k in range(i + 1 - near_start):
+            distance[out + k] = distance[near_start + k]
             if len(site):
-                site[out + k] = site[near[0] + k]
+                site[out + k] = site[near_start + k]
 
 
 @kernel
@@ -135,7 +140,7 @@ def add_up(
     for i in range(len(start)):
         total = 0
         for at in range(start[i], start[i] + size[i]):
-            prefetch(weights, site[min(at + 32, len(site) - 1)])
+            prefetch(weights, site[min(at + LOOK_AHEAD, len(site) - 1)])
             total += weights[unsigned(site[at])]
             totals[at] = total
 
@@ -147,32 +152,21 @@ def _plan_block(
     """Note a search for each list that has a site in reach. Returns their count."""
     parts, count = sites.parts, 0
     for query in range(len(u)):
-        x, walker = unsigned(u[query]), walkers[query]
-        walker["to_top"], walker["to_bottom"] = to_own_top(sites, x), 0
-        walker["link"], walker["query"] = parts.link[node_part(parts, x)], query
+        set_out_from(sites, walkers[query], u[query], query)
     walking = len(u) if len(views) else 0
     while walking:
-        for i in range(walking):
-            prefetch(views, walkers[i]["link"] >> 1)
-            prefetch(views, walkers[i]["link"] >> 1 ^ 1)
-            prefetch(parts.link, walkers[i]["link"] >> 2)
         earlier, walking = walking, 0
         for i in range(earlier):
-            walker, query = walkers[i], unsigned(walkers[i]["query"])
-            view, start, to_top, to_bottom = step_out(
-                parts, views, walker["link"], walker["to_top"], walker["to_bottom"]
-            )
-            entry, link = views[unsigned(view)], parts.link[unsigned(view >> 1)]
+            moved, query = walkers[unsigned(walking)], unsigned(walkers[i]["query"])
+            view, start = step_out(parts, views, walkers[i], moved)
+            entry = views[unsigned(view)]
             search, left = searches[unsigned(count)], limit[query] - start
             is_whole = entry["largest"] <= left
             search["limit"], search["query"], search["first"] = left, query, entry["start"]
             search["start"] = entry["start"] + choose(is_whole, entry["size"] - 1, 0)
             search["size"] = choose(is_whole, 1, entry["size"])
             count += entry["least"] <= left
-            walker = walkers[unsigned(walking)]
-            walker["to_top"], walker["to_bottom"] = to_top, to_bottom
-            walker["link"], walker["query"] = link, query
-            walking += (link != NO_LINK) & (min(to_top, to_bottom) <= limit[query])
+            walking += sees_more(moved, limit[query])
     return count
 
 
@@ -230,6 +224,5 @@ def add_others(
         for i in range(count):
             search = work.searches[i]
             last = search["start"]
-            out[first + search["query"]] += (
-                totals[last] if len(totals) else last + 1 - search["first"]
-            )
+            weight = totals[last] if len(totals) else last + 1 - search["first"]
+            out[first + search["query"]] += weight

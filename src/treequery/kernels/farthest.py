@@ -11,29 +11,27 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from treequery.kernels.parts import NO_LINK, Parts, node_of_view, node_part, step_out
+from treequery.kernels.parts import FORK, NO_LINK, WALKER, Parts, node_of_view, set_out, step_out
 from treequery.kernels.types import NUMBER, Numbers, Positions
 from treequery.runtime.arrays import allocate
-from treequery.runtime.intrinsics import choose, highest_bit, prefetch, unsigned
+from treequery.runtime.intrinsics import choose, highest_bit, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.types import Array, Bools, Record
 
 NO_TARGET = -1  # as a reach
 
-# A view of a joined part. Each half's `reach` is from its start to its farthest target.
-FORK = Record(offset=NUMBER, near_reach=NUMBER, far_reach=NUMBER, near="int32", far="int32")
-# In a hash table: how far the joint of a view is from the nearest site in its near half.
+# In a hash table: how far the joint of a view is from the nearest site in its near half. The
+# owner is the number of the set, so that the table need not be cleared for the next.
 VISIT = Record(to_joint=NUMBER, view="int32", owner="int32")
 # A joined part to search, and how far the nearest sites outside it are from its ends.
 PENDING = Record(to_top=NUMBER, to_bottom=NUMBER, part="int64")
-WALKER = Record(to_top=NUMBER, to_bottom=NUMBER, link="int64")
 
 _SCATTER = 0x9E3779B1
 
 
 class Targets(NamedTuple):
     parts: Parts
-    forks: Annotated[Array, FORK]
+    forks: Annotated[Array, FORK]  # a half's reach is to its farthest target
 
 
 class Scratch(NamedTuple):
@@ -44,8 +42,8 @@ class Scratch(NamedTuple):
 
 @inline
 def _through_joint(targets: Targets, fork: Array) -> float:
-    reach = min(fork["offset"] + fork["far_reach"], targets.parts.far)
-    return choose(fork["far_reach"] < 0, NO_TARGET, reach)  # type: ignore[no-any-return]
+    reach: float = min(fork["offset"] + fork["far_reach"], targets.parts.far)
+    return NO_TARGET if fork["far_reach"] < 0 else reach
 
 
 @inline
@@ -53,9 +51,11 @@ def _reach(targets: Targets, is_target: Array, view: int) -> float:
     x = node_of_view(targets.parts, view)
     if x > 0:
         length = choose(view & 1 != 0, 0, targets.parts.lengths[unsigned(x)])
-        return choose(is_target[unsigned(x)], length, NO_TARGET)  # type: ignore[no-any-return]
-    fork = targets.forks[unsigned(view)]
-    return max(fork["near_reach"], _through_joint(targets, fork))  # type: ignore[no-any-return]
+        reach: float = choose(is_target[unsigned(x)], length, NO_TARGET)
+    else:
+        fork = targets.forks[unsigned(view)]
+        reach = max(fork["near_reach"], _through_joint(targets, fork))
+    return reach
 
 
 @kernel
@@ -75,11 +75,11 @@ def index_targets(parts: Parts, is_target: Array) -> Targets:
 
 def scratch(parts: Parts, size: int) -> Scratch:
     """For sets of `size` sites."""
-    number, most = parts.lengths.dtype, size * parts.height
+    number, most_visits = parts.lengths.dtype, size * parts.height
     return Scratch(
-        np.zeros(2 << most.bit_length(), VISIT.of(number)),
+        np.zeros(2 << most_visits.bit_length(), VISIT.of(number)),
         np.empty(size, WALKER.of(number)),
-        np.empty(most + 2 * parts.height + 2, PENDING.of(number)),
+        np.empty(parts.height + 2, PENDING.of(number)),
     )
 
 
@@ -89,34 +89,26 @@ def _visit_of(visits: Array, owner: int, view: int) -> Array:
     at = (view * _SCATTER & 0xFFFFFFFF) >> (32 - highest_bit(len(visits)))
     while (visits[unsigned(at)]["owner"] == owner) & (visits[unsigned(at)]["view"] != view):
         at = (at + 1) & (len(visits) - 1)
-    return visits[unsigned(at)]  # type: ignore[no-any-return]
+    visit: Array = visits[unsigned(at)]
+    return visit
 
 
 @inline
 def _walk_out(targets: Targets, sites: Array, owner: int, work: Scratch) -> None:
-    """The sites walk in step, so that their cache misses overlap."""
     parts, walkers = targets.parts, work.walkers
     for i in range(len(sites)):
-        x, walker = unsigned(sites[i]), walkers[i]
-        walker["to_top"], walker["to_bottom"] = parts.lengths[x], 0
-        walker["link"] = parts.link[node_part(parts, x)]
+        set_out(parts, walkers[i], sites[i], parts.lengths[unsigned(sites[i])], i)
     walking = len(sites)
     while walking:
         earlier, walking = walking, 0
         for i in range(earlier):
-            walker = walkers[i]
-            view, to_joint, to_top, to_bottom = step_out(
-                parts, targets.forks, walker["link"], walker["to_top"], walker["to_bottom"]
-            )
-            visit, link = _visit_of(work.visits, owner, view), parts.link[unsigned(view >> 1)]
-            prefetch(targets.forks, link >> 1)
-            prefetch(parts.link, link >> 2)
-            earlier_nearest = choose(visit["owner"] == owner, visit["to_joint"], parts.far)
-            visit["to_joint"] = min(to_joint, earlier_nearest)
+            moved = walkers[unsigned(walking)]
+            view, to_joint = step_out(parts, targets.forks, walkers[i], moved)
+            visit = _visit_of(work.visits, owner, view)
+            nearest_so_far = choose(visit["owner"] == owner, visit["to_joint"], parts.far)
+            visit["to_joint"] = min(to_joint, nearest_so_far)
             visit["view"], visit["owner"] = view, owner
-            walker = walkers[unsigned(walking)]
-            walker["to_top"], walker["to_bottom"], walker["link"] = to_top, to_bottom, link
-            walking += link != NO_LINK
+            walking += moved["link"] != NO_LINK
 
 
 @inline

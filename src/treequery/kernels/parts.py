@@ -24,16 +24,20 @@ import numpy as np
 
 from treequery.kernels.types import NUMBER, Numbers, Positions
 from treequery.runtime.arrays import allocate
-from treequery.runtime.intrinsics import choose, unsigned
+from treequery.runtime.intrinsics import choose, prefetch, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.types import Array, Int32s, Record
 
 Distance: TypeAlias = Annotated[float, NUMBER]
 
 NO_LINK = -1
-MANY_CHILDREN = 32
+_MANY_CHILDREN = 32
 
 HALVES = Record(offset=NUMBER, near="int32", far="int32")  # the halves are views too
+# The same in an index, which adds how far from its start each half has something to find.
+FORK = Record(offset=NUMBER, near_reach=NUMBER, far_reach=NUMBER, near="int32", far="int32")
+# A query on its way out from a node: its distances to the ends of a part, and that part's link.
+WALKER = Record(to_top=NUMBER, to_bottom=NUMBER, link="int32", query="int32")
 
 # A node of the tree that is left while parts are joined. It stands for the part that ends at it.
 _NODE = np.dtype(
@@ -63,31 +67,47 @@ def node_of_view(parts: Parts, view: int) -> int:
 
 
 @inline
-def span(parts: Parts, views: Array, view: int) -> float:
-    """From the top to the bottom of a joined part. `views` is any table with their offsets."""
-    return min(views[unsigned(view)]["offset"] + views[unsigned(view ^ 1)]["offset"], parts.far)  # type: ignore[no-any-return]
+def set_out(parts: Parts, walker: Array, x: int, to_top: float, query: int) -> None:
+    walker["to_top"], walker["to_bottom"] = to_top, 0
+    walker["link"], walker["query"] = parts.link[unsigned(node_part(parts, x))], query
 
 
 @inline
-def step_out(
-    parts: Parts, views: Array, link: int, to_top: float, to_bottom: float
-) -> tuple[int, float, float, float]:
-    """Go from a part to the next larger, with the distances from a node inside it to its ends.
+def step_out(parts: Parts, views: Array, walker: Array, moved: Array) -> tuple[int, float]:
+    """Take a walker to the next larger part, and store it in `moved`.
 
-    Returns the view whose far half is newly in sight, the distance to the joint where that half
-    starts, and the distances to the new top and bottom.
+    Returns the view whose far half is newly in sight, and the distance to the start of that half.
+    `views` is any table with their offsets. Walkers that take turns overlap their cache misses.
     """
-    view = link >> 1
-    to_joint = choose(link & 1 != 0, to_bottom, to_top)
+    to_top, to_bottom, view = walker["to_top"], walker["to_bottom"], walker["link"] >> 1
+    to_joint = choose(walker["link"] & 1 != 0, to_bottom, to_top)
     across = min(to_joint + views[unsigned(view ^ 1)]["offset"], parts.far)
-    is_lower = view & 1 != 0
-    return view, to_joint, choose(is_lower, across, to_top), choose(is_lower, to_bottom, across)
+    is_lower, link = view & 1 != 0, parts.link[unsigned(view >> 1)]
+    moved["to_top"] = choose(is_lower, across, to_top)
+    moved["to_bottom"] = choose(is_lower, to_bottom, across)
+    moved["link"], moved["query"] = link, walker["query"]
+    prefetch(views, link >> 1)
+    prefetch(views, link >> 1 ^ 1)
+    prefetch(parts.link, link >> 2)
+    return view, to_joint
+
+
+@inline
+def sees_more(walker: Array, limit: float) -> bool:
+    """Whether anything outside its part may be within the limit."""
+    return bool((walker["link"] != NO_LINK) & (min(walker["to_top"], walker["to_bottom"]) <= limit))
 
 
 @inline
 def _length(parts: Parts, part: int) -> float:
+    """From its top to its bottom."""
     x = node_of_view(parts, 2 * part)
-    return parts.lengths[unsigned(x)] if x > 0 else span(parts, parts.halves, 2 * part)  # type: ignore[no-any-return]
+    if x > 0:
+        length: float = parts.lengths[unsigned(x)]
+    else:
+        from_top, from_bottom = parts.halves[2 * part], parts.halves[2 * part + 1]
+        length = min(from_top["offset"] + from_bottom["offset"], parts.far)
+    return length
 
 
 @inline
@@ -164,9 +184,9 @@ def _joining_order(parent: Array, lengths: Array) -> Array:
     """Preorder, but the leaves of a crowded node go by length, so near ones share parts."""
     children = np.bincount(parent)
     order = np.arange(1, len(parent), dtype=np.int32)
-    if children.max() > MANY_CHILDREN:
+    if children.max() > _MANY_CHILDREN:
         is_leaf = np.append(parent[2:] != order[:-1], True)
-        places = np.flatnonzero(is_leaf & (children > MANY_CHILDREN)[parent[1:]])
+        places = np.flatnonzero(is_leaf & (children > _MANY_CHILDREN)[parent[1:]])
         leaves = order[places]
         keys = lengths[leaves].astype(np.float64).view(np.int64) >> 32 << 32 | leaves
         order[places] = np.sort(keys).astype(np.int32)  # many times faster than a stable argsort

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treequery.kernels.gather import ahead
 from treequery.kernels.types import Numbers, Positions
 from treequery.runtime.arrays import allocate
 from treequery.runtime.intrinsics import choose, prefetch, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.types import Array, Int32s
+
+_LISTS_AHEAD = 16
+_PER_CACHE_LINE = 8
 
 
 class Rankings(NamedTuple):
@@ -33,8 +35,8 @@ def _copy(rankings: Rankings, source: int, target: int, count: int, length: floa
 
 
 @inline
-def _offer(rankings: Rankings, source: int, target: int, length: float, skipped: Array) -> None:
-    """Merge one list into another, but for the sites in a range of positions."""
+def _offer(rankings: Rankings, source: int, target: int, length: float, end: int) -> None:
+    """Merge one list into another, but for the sites at the positions from `target` to `end`."""
     site, distance, count, width = rankings
     own, offered = count[unsigned(target)], count[unsigned(source)]
     if not own:
@@ -48,7 +50,7 @@ def _offer(rankings: Rankings, source: int, target: int, length: float, skipped:
     for i in range(start, start + offered):
         candidate = site[unsigned(i)]
         site[unsigned(new)], distance[unsigned(new)] = candidate, distance[unsigned(i)] + length
-        new += (candidate < skipped[0]) | (candidate >= skipped[1])
+        new += (candidate < target) | (candidate >= end)
     count[unsigned(target)] = min(own + new, width)
     while new:  # backward, so that it can be done in place
         mine, theirs = unsigned(first + max(own - 1, 0)), unsigned(new - 1)
@@ -65,10 +67,10 @@ def _rank(
 ) -> None:
     for x in range(len(parent) - 1, 0, -1):
         if parent[x]:
-            _offer(rankings, x, parent[x], lengths[x], (0, 0))
+            _offer(rankings, x, parent[x], lengths[x], 0)
     for x in range(1, len(parent) if also_above else 0):
         if parent[x]:
-            _offer(rankings, parent[x], x, lengths[x], (x, np.int64(end[x])))
+            _offer(rankings, parent[x], x, lengths[x], end[x])
 
 
 def rank_sites(
@@ -90,9 +92,9 @@ def read(
     """Copy the lists of `u`, each to a stretch of the output, and fill it up with the site 0."""
     k, width = len(site) // len(u), rankings.width
     for query in range(len(u)):
-        later = np.int64(u[ahead(u, query - 48)]) if query >= 48 else 0
+        later = u[min(query + _LISTS_AHEAD, len(u) - 1)]
         prefetch(rankings.count, later)
-        for i in range(0, width + 7, 8):
+        for i in range(0, width + _PER_CACHE_LINE - 1, _PER_CACHE_LINE):
             prefetch(rankings.distance, later * width + min(i, width - 1))
             prefetch(rankings.site, later * width + min(i, width - 1))
         x = u[query]

@@ -8,26 +8,30 @@ as much for each site found, but about two steps a site if they lie together.
 from typing import Annotated, NamedTuple
 
 from treequery.kernels.gather import LOOK_AHEAD
-from treequery.kernels.parts import NO_LINK, Parts, node_of_view, node_part, step_out
+from treequery.kernels.parts import (
+    FORK,
+    WALKER,
+    Parts,
+    node_of_view,
+    sees_more,
+    set_out,
+    step_out,
+)
 from treequery.kernels.types import NUMBER, Numbers, Positions, Rows
 from treequery.runtime.arrays import allocate
 from treequery.runtime.intrinsics import choose, prefetch, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.types import Array, Bools, Int64s, Record
 
-# A view of a joined part. Each half's `reach` is the distance from its start to its nearest site.
-# A half is the view to go on with or, if it holds just one site, `~row` of that site.
-FORK = Record(offset=NUMBER, near_reach=NUMBER, far_reach=NUMBER, near="int32", far="int32")
 # A half that is still to be entered, and the distance to its start; or a site and its distance.
 LEAD = Record(distance=NUMBER, half="int32", query="int32")
-WALKER = Record(to_top=NUMBER, to_bottom=NUMBER, link="int32", query="int32")
-CANDIDATE = Record(nearest=NUMBER, distance=NUMBER, half="int64")
 
 BLOCK = 64  # queries that walk in step, so that their cache misses overlap
 
 
 class Sites(NamedTuple):
     parts: Parts
+    # A half's reach is to its nearest site. If that is its only one, the half is `~row` of it.
     forks: Annotated[Array, FORK]
     is_site: Bools  # by position
     row: Rows  # by position
@@ -36,8 +40,9 @@ class Sites(NamedTuple):
 
 
 @inline
-def to_own_top(sites: Sites, x: int) -> float:
-    return sites.parts.lengths[unsigned(x)] if sites.looks_up else sites.parts.far  # type: ignore[no-any-return]
+def set_out_from(sites: Sites, walker: Array, x: int, query: int) -> None:
+    parts = sites.parts
+    set_out(parts, walker, x, parts.lengths[unsigned(x)] if sites.looks_up else parts.far, query)
 
 
 @inline
@@ -46,7 +51,8 @@ def own_reach(sites: Sites, view: int) -> float:
     parts = sites.parts
     x = unsigned(node_of_view(parts, view))
     from_top = choose(sites.looks_down, parts.lengths[x], parts.far)
-    return choose(sites.is_site[x], choose(view & 1 != 0, 0, from_top), parts.far)  # type: ignore[no-any-return]
+    reach: float = choose(view & 1 != 0, 0, from_top)
+    return reach if sites.is_site[x] else parts.far
 
 
 @inline
@@ -102,44 +108,48 @@ def _walk_block(sites: Sites, u: Array, limit: Array, walkers: Array, leads: Arr
     parts, forks = sites.parts, sites.forks
     ends = 0, len(leads) - 1
     for query in range(len(u)):
-        x, walker = unsigned(u[query]), walkers[query]
+        x = unsigned(u[query])
         reach = choose(sites.is_site[x], 0, parts.far)
         ends = _note(leads, ends, query, ~sites.row[x], 0, reach, limit[query])
-        walker["to_top"], walker["to_bottom"] = to_own_top(sites, x), 0
-        walker["link"], walker["query"] = parts.link[node_part(parts, x)], query
+        set_out_from(sites, walkers[query], x, query)
     walking = len(u) if len(forks) else 0
     while walking:
-        for i in range(walking):
-            prefetch(forks, walkers[i]["link"] >> 1)
-            prefetch(parts.link, walkers[i]["link"] >> 2)
         earlier, walking = walking, 0
         for i in range(earlier):
-            walker, query = walkers[i], unsigned(walkers[i]["query"])
-            view, start, to_top, to_bottom = step_out(
-                parts, forks, walker["link"], walker["to_top"], walker["to_bottom"]
-            )
-            fork, link = forks[unsigned(view)], parts.link[unsigned(view >> 1)]
+            moved, query = walkers[unsigned(walking)], unsigned(walkers[i]["query"])
+            view, start = step_out(parts, forks, walkers[i], moved)
+            fork = forks[unsigned(view)]
             ends = _note(leads, ends, query, fork["far"], start, fork["far_reach"], limit[query])
-            walker = walkers[unsigned(walking)]
-            walker["to_top"], walker["to_bottom"] = to_top, to_bottom
-            walker["link"], walker["query"] = link, query
-            walking += (link != NO_LINK) & (min(to_top, to_bottom) <= limit[query])
+            walking += sees_more(moved, limit[query])
     entered = 0
     while entered < ends[0]:
         if ends[0] + LOOK_AHEAD >= ends[1]:
             return 0
         prefetch(forks, leads[unsigned(entered + LOOK_AHEAD // 2)]["half"])
         lead = leads[unsigned(entered)]
-        fork, query, start = (
-            forks[unsigned(lead["half"])],
-            unsigned(lead["query"]),
-            lead["distance"],
-        )
+        fork, query = forks[unsigned(lead["half"])], unsigned(lead["query"])
+        start = lead["distance"]
         ends = _note(leads, ends, query, fork["near"], start, fork["near_reach"], limit[query])
         start += fork["offset"]
         ends = _note(leads, ends, query, fork["far"], start, fork["far_reach"], limit[query])
         entered += 1
     return int(ends[1] + 1)
+
+
+@inline
+def _group_by_query(found: Array, size: int, ends: Array, rows: Array, distance: Array) -> None:
+    """A counting sort. `ends` holds first each query's count, then its next free place."""
+    for query in range(len(ends)):
+        ends[query] = 0
+    for lead in found:
+        ends[unsigned(lead["query"])] += 1
+    for query in range(len(ends)):
+        ends[query], size = size, size + ends[query]
+    for i in range(len(found) - 1, -1, -1):  # as they were found, which is roughly nearest first
+        lead = found[unsigned(i)]
+        at = unsigned(ends[unsigned(lead["query"])])
+        rows[at], distance[at] = ~lead["half"], lead["distance"]
+        ends[unsigned(lead["query"])] = at + 1
 
 
 def least_leads(sites: Sites) -> int:
@@ -162,102 +172,18 @@ def within(
 
     Returns how many queries were answered before the output, or the scratch `leads`, was full.
     """
-    done, size, block = 0, 0, BLOCK
+    done, size, block = 0, 0, 1
     while done < len(u) and block:
         stop = min(done + block, len(u))
         first = _walk_block(sites, u[done:stop], limit[done:stop], walkers, leads)
-        if not first or size + len(leads) - first > len(rows):
+        if not first:
             block >>= 1
             continue
-        place = ends[done:stop]  # first a count, then the next free place
-        for query in range(len(place)):
-            place[query] = 0
-        for i in range(first, len(leads)):
-            place[unsigned(leads[unsigned(i)]["query"])] += 1
-        for query in range(len(place)):
-            place[query], size = size, size + place[query]
-        for i in range(len(leads) - 1, first - 1, -1):
-            lead = leads[unsigned(i)]
-            at = unsigned(place[unsigned(lead["query"])])
-            rows[at], distance[at] = ~lead["half"], lead["distance"]
-            place[unsigned(lead["query"])] = at + 1
-        done = stop
-    return done
-
-
-@inline
-def _push(heap: Array, size: int, half: int, start: float, reach: float, far: float) -> int:
-    """Add a half to a binary heap, unless it is empty. Returns the new size."""
-    if start + reach >= far:
-        return size
-    at = size
-    while at and heap[(at - 1) >> 1]["nearest"] > start + reach:
-        heap[at] = heap[(at - 1) >> 1]
-        at = (at - 1) >> 1
-    heap[at]["nearest"], heap[at]["distance"], heap[at]["half"] = start + reach, start, half
-    return size + 1
-
-
-@inline
-def _drop_first(heap: Array, size: int) -> int:
-    at, last = 0, size - 1
-    while 2 * at + 1 < last:
-        child = 2 * at + 1
-        child += heap[child + 1]["nearest"] < heap[child]["nearest"]
-        if heap[child]["nearest"] >= heap[last]["nearest"]:
+        found = leads[first:]
+        if size + len(found) > len(rows):
             break
-        heap[at] = heap[child]
-        at = child
-    heap[at] = heap[last]
-    return last
-
-
-@inline
-def _take_nearest(sites: Sites, heap: Array, size: int) -> tuple[int, float, int]:
-    """The row of the nearest site in the heap, its distance, and the heap's size without it."""
-    nearest, start, half = heap[0]["nearest"], heap[0]["distance"], heap[0]["half"]
-    size, far = _drop_first(heap, size), sites.parts.far
-    while half >= 0:
-        fork = sites.forks[unsigned(half)]
-        to_joint = start + fork["offset"]
-        if fork["near_reach"] <= fork["offset"] + fork["far_reach"]:
-            size = _push(heap, size, fork["far"], to_joint, fork["far_reach"], far)
-            half = fork["near"]
-        else:
-            size = _push(heap, size, fork["near"], start, fork["near_reach"], far)
-            half, start = fork["far"], to_joint
-    return ~half, nearest, size
-
-
-@kernel
-def extend_nearest(
-    sites: Sites,
-    position: Positions,
-    u: Positions,
-    known: int,
-    heap: Annotated[Array, CANDIDATE],
-    site: Positions,
-    distance: Numbers,
-) -> None:
-    """Best-first search. Each node's stretch of `site` starts with `known` sites, and gets more.
-
-    `position` is by row. `heap` has room for all the sites, or `height` for each one found.
-    """
-    parts, width = sites.parts, len(site) // len(u)
-    for query in range(len(u)):
-        x, first = u[query], query * width
-        size, link = 0, parts.link[node_part(parts, x)]
-        to_top, to_bottom = to_own_top(sites, x), 0
-        while link != NO_LINK:
-            view, start, to_top, to_bottom = step_out(parts, sites.forks, link, to_top, to_bottom)
-            fork, link = sites.forks[view], parts.link[view >> 1]
-            size = _push(heap, size, fork["far"], start, fork["far_reach"], parts.far)
-        at = first + known
-        while size and at < first + width:
-            row, nearest, size = _take_nearest(sites, heap, size)
-            is_new = True
-            for earlier in range(first, first + known):
-                is_new &= site[earlier] != position[row]
-            if is_new:  # sums in another order may differ in the last bit, and must not step back
-                site[at], distance[at] = position[row], max(nearest, distance[at - 1])
-                at += 1
+        _group_by_query(found, size, ends[done:stop], rows, distance)
+        done, size = stop, size + len(found)
+        if 8 * len(found) < len(leads):
+            block = min(2 * block, BLOCK)
+    return done

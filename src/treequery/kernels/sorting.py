@@ -17,7 +17,7 @@ class Pairs(NamedTuple):
 
 @inline
 def _is_before(key: int, row: int, other_key: int, other_row: int) -> bool:
-    return bool(key < other_key + (row < other_row))
+    return key < other_key + (row < other_row)  # at equal keys, the lesser row
 
 
 @inline

@@ -19,9 +19,10 @@ def _cut_by_diameter(coverage: Coverage, members: Array, limit: float) -> Array:
     parent, lengths = coverage.forest.parent, hierarchy_of(coverage).lengths
     farthest = np.full(len(parent), -1, lengths.dtype)
     farthest[members] = 0
-    branch, is_cut = np.zeros(len(parent), np.int32), parent == 0
+    branch = np.zeros(len(parent), np.int32)
+    is_cut: Array = parent == 0
     clustering.cut_by_diameter(parent, lengths, limit, farthest, branch, is_cut)
-    return is_cut  # type: ignore[no-any-return]
+    return is_cut
 
 
 def _cut_long_steps(coverage: Coverage, members: Array, limit: float) -> Array:

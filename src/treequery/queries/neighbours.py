@@ -8,8 +8,9 @@ import numpy as np
 
 from treequery.errors import InputError
 from treequery.inputs.cells import step_counts
-from treequery.kernels import rankings, searches
+from treequery.kernels import best_first, rankings
 from treequery.kernels.gather import take
+from treequery.kernels.parts import WALKER
 from treequery.limits import require_memory
 from treequery.queries.batch import UNNAMED, Omitted, answer
 from treequery.queries.site_index import SiteIndex
@@ -65,8 +66,9 @@ def _searched(index: SiteIndex, k: int, exclude_self: bool) -> Fill:
         first(u, first_site, first_distance)
         site.fill(0)
         site[::k], distance[::k] = first_site, first_distance
-        heap = np.empty(room, searches.CANDIDATE.of(distance.dtype))
-        searches.extend_nearest(sites, position, u, 1, heap, site, distance)
+        heap = np.empty(room, best_first.CANDIDATE.of(distance.dtype))
+        walkers = np.empty(1, WALKER.of(distance.dtype))
+        best_first.extend_nearest(sites, position, u, walkers, heap, site, distance)
 
     return fill
 
@@ -110,9 +112,13 @@ def nearest_site(index: SiteIndex, u: Any, k: Any, exclude_self: bool, default: 
         other = "other " if exclude_self else ""
         if rank == 0:
             return f"no {other}site is in reach of {forest.id_at(u)!r}"
-        return f"k is {count:,}, and {forest.id_at(u)!r} has only {rank:,} {other}in reach"
+        return f"k is {count:,}, and {forest.id_at(u)!r} has only {rank:,} of the {other}sites in reach"
 
-    inputs = [nodes] if k is None else [nodes[..., None], np.arange(count, dtype=np.int32)]
+    inputs = (
+        [nodes]
+        if k is None
+        else [nodes[..., None], np.arange(count, dtype=np.min_scalar_type(count))]
+    )
     number = "float64" if lengths_of(index.model).is_float else "int64"
     fills = None if default is np.ma.masked or isinstance(default, Omitted) else [default, math.inf]
     chunk = count * max(CHUNK // count, 1)

@@ -1,41 +1,56 @@
 """Turn the radii that users give into the largest distances that lie inside them."""
 
+import decimal
+import numbers
 import sys
 from typing import Any
 
 import numpy as np
 
-from treequery.errors import InputError, RangeError
-from treequery.inputs.cells import Cells, cells, first_true, gaps, is_bool, numeric
-from treequery.queries.coverage import Coverage
+from treequery.errors import InputError
+from treequery.inputs.cells import cells, first_true, is_bool, is_missing
+from treequery.model.model import Model
+from treequery.queries.coverage import Coverage, coverage_of
 from treequery.runtime.types import Array
 
 TOLERANCE = 1e-9  # a float distance this close to a radius, relatively, is within it
 
 
-def _numbers(radius: Any, what: str) -> Array:
+def _is_radius(item: object) -> bool:
+    is_number = isinstance(item, numbers.Real | decimal.Decimal) and not is_bool(item)
+    return is_number and not is_missing(item) and bool(item >= 0)  # type: ignore[operator]
+
+
+def _checked(radius: Any, what: str) -> Array:
+    """As int64, float64 or, where neither may hold them exactly, objects."""
     source = cells(radius)
-    data, flat = source.data, Cells(source.data.reshape(-1))
-    wrong = gaps(source).reshape(-1) | (data.dtype.kind not in "iufO")
-    if not wrong.any():
-        if data.dtype == object:
-            wrong = np.fromiter(map(is_bool, flat.data), bool, data.size)
-        try:
-            flat = numeric(flat, what)
-        except RangeError:  # integers past any distance
-            flat = Cells(flat.data.astype(np.float64))
-        wrong |= flat.data < 0
-    if (at := first_true(wrong)) is not None:
+    data, kind = source.data, source.data.dtype.kind
+    if kind in "if" or (kind == "u" and data.itemsize < 8):
+        data = data.astype(np.float64 if kind == "f" else np.int64, copy=False)
+        wrong = ~(data >= 0)
+    elif kind in "uO":
+        data = data.astype(object)
+        wrong = ~np.fromiter(map(_is_radius, data.flat), bool, data.size).reshape(data.shape)
+    else:
+        wrong = np.ones(data.shape, bool)
+    if (at := first_true(wrong if source.missing is None else wrong | source.missing)) is not None:
         place = (at, f"item {at}") if data.ndim else ()
         raise InputError(f"{what} must be a number of at least 0, not {source.item(at)!r}", *place)
-    return flat.data.reshape(data.shape)
+    return data
 
 
 def limits(coverage: Coverage, radius: Any, what: str) -> Array:
     """In the shape of `radius`, as int64 or float64 like the lengths, and below `coverage.far`."""
-    given = _numbers(radius, what)
+    given = _checked(radius, what)
     if coverage.number == "float64":
         widest = sys.float_info.max / 2
-        return np.asarray(np.minimum(given, widest) * (1 + TOLERANCE))
-    whole = np.minimum(given, coverage.far).astype(np.int64)
+        return np.asarray(np.asarray(np.minimum(given, widest), np.float64) * (1 + TOLERANCE))
+    whole = np.asarray(np.minimum(given, coverage.far), np.int64)
     return np.asarray(np.minimum(whole, coverage.far - 1))
+
+
+def nodes_and_limits(model: Model, u: Any, radius: Any) -> tuple[Array, Array]:
+    """The positions of `u`, where None means every node, and the limits of their radii."""
+    forest = model.forest
+    nodes = forest.position[1:] if u is None else forest.locate(u)
+    return nodes, limits(coverage_of(model), radius, "radius")

@@ -6,30 +6,27 @@ from typing import Any
 import numpy as np
 
 from treequery.errors import InputError
-from treequery.kernels import counting, nearest, rankings, searches
+from treequery.kernels import nearest, rankings, searches
 from treequery.limits import require_memory
 from treequery.model.forest import Forest, Found
 from treequery.model.model import Model
 from treequery.queries.coverage import Coverage, coverage_of
 from treequery.queries.hierarchy import hierarchy_of
 from treequery.queries.values import lengths_of
-from treequery.runtime.arrays import allocate
-from treequery.runtime.lazy import kept, lazy, once
-from treequery.runtime.threads import CHUNK, spread
+from treequery.runtime.lazy import Rebuilds, kept, lazy, once
 from treequery.runtime.types import Array
 
 _SETS_KEPT = 4
-_LISTS_BYTES = 120  # for each node, besides the distances
 
 
-def require_among(forest: Forest, among: str) -> None:
+def _require_among(forest: Forest, among: str) -> None:
     if among not in ("all", "ancestors", "descendants"):
         raise InputError(f'among must be "all", "ancestors" or "descendants", not {among!r}')
     if among != "all":
         forest.require_roots(f"a site among {among}")
 
 
-class SiteIndex:
+class SiteIndex(Rebuilds):
     """`sites` are positions, perhaps repeated; None means all nodes."""
 
     def __init__(self, model: Model, sites: Array | None, among: str) -> None:
@@ -37,7 +34,6 @@ class SiteIndex:
         self.forest, self.among = model.forest, among
         self.sites = np.arange(1, len(model.forest) + 1, dtype=np.int32) if sites is None else sites
         self._rankings: rankings.Rankings | None = None
-        self._totals: tuple[Array, Array] | None = None
 
     @property
     def coverage(self) -> Coverage:
@@ -45,9 +41,7 @@ class SiteIndex:
 
     @lazy
     def is_site(self) -> Array:
-        mask = np.zeros(len(self.forest.parent), bool)
-        mask[self.sites] = True
-        return mask
+        return self.coverage.mask(self.sites)
 
     @lazy
     def count(self) -> int:
@@ -81,51 +75,13 @@ class SiteIndex:
         hierarchy.require_room()
         return searches.index_sites(parts, self.is_site, self.forest.row, self.among)
 
-    def _build_lists(self, with_sites: bool) -> counting.Lists:
-        sites, what = self.searchable, f"an index for counting {self.count:,} sites"
-        require_memory(_LISTS_BYTES * len(self.forest), what)
-        layout, total = counting.lay_out(sites)
-        require_memory(_LISTS_BYTES * len(self.forest) + total * (20 if with_sites else 8), what)
-        lists = counting.empty_lists(sites, total, with_sites)
-        for first in range(0, len(lists.views), CHUNK):
-            counting.fill_lists(sites, layout, lists, first, min(first + CHUNK, len(lists.views)))
-        return lists
-
-    @lazy
-    def lists(self) -> counting.Lists:
-        return self._build_lists(with_sites=False)
-
-    @lazy
-    def lists_with_sites(self) -> counting.Lists:
-        return self._build_lists(with_sites=True)
-
-    def totals(self, weights: Array) -> Array:
-        """Running totals beside `lists_with_sites`, of weights by position. The latest are kept."""
-        latest = self._totals
-        if latest is None or not _are_same(latest[0], weights):
-            views, _, site = self.lists_with_sites
-            require_memory(8 * len(site), f"an index for weighing {self.count:,} sites")
-            totals = allocate(len(site), weights.dtype)
-
-            def add_up(lo: int, hi: int) -> None:
-                start, size = (views[field][lo:hi].copy() for field in ("start", "size"))
-                counting.add_up(start, size, site, weights, totals)
-
-            spread(add_up, len(views))
-            latest = self._totals = weights, totals
-        return latest[1]
-
-
-def _are_same(a: Array, b: Array) -> bool:
-    """Bit for bit. Arrays of objects are the same if they hold the very same objects."""
-    return a.dtype == b.dtype and a.shape == b.shape and a.tobytes() == b.tobytes()
-
 
 class _Known:
     """An index, with a copy of the ids that it was last asked for by, which saves a lookup."""
 
     def __init__(self, index: SiteIndex, given: Any) -> None:
-        self.index, self._given, self._bytes = index, None, b""
+        self.index, self._bytes = index, b""
+        self._given: Any = None
         if isinstance(given, Found):
             self._given = given
         elif type(given) is np.ndarray:
@@ -136,7 +92,7 @@ class _Known:
 
     def was_given(self, given: Any) -> bool:
         own = self._given
-        if type(given) is not type(own):
+        if own is None or type(given) is not type(own):
             return False
         if isinstance(own, np.ndarray):
             return bool(given.dtype == own.dtype and given.tobytes() == self._bytes)
@@ -159,20 +115,23 @@ def _all_nodes(model: Model) -> dict[str, SiteIndex]:
     return {}
 
 
-def index_of_all(model: Model, among: str) -> SiteIndex:
-    require_among(model.forest, among)
+def index_of_any(model: Model, sites: Any, among: str) -> SiteIndex:
+    """`index_of`, where None means all nodes."""
+    if sites is not None:
+        return index_of(model, sites, among)
+    _require_among(model.forest, among)
     return once(_all_nodes(model), among, lambda: SiteIndex(model, None, among))
 
 
 def index_of(model: Model, sites: Any, among: str) -> SiteIndex:
     """The index of the sites that a user gave: one of the latest few, if they were given before."""
-    require_among(model.forest, among)
+    _require_among(model.forest, among)
     latest_sets = _latest_sets(model)
     latest = latest_sets.get(among, [])
     known = next((known for known in latest if known.was_given(sites)), None)
     if known is None:
         positions = model.forest.locate_set(sites).reshape(-1)
-        same = (known.index for known in latest if _are_same(known.index.sites, positions))
+        same = (known.index for known in latest if np.array_equal(known.index.sites, positions))
         known = _Known(next(same, None) or SiteIndex(model, positions, among), sites)
     if not latest or latest[0] is not known:
         others = [other for other in latest if other.index is not known.index]

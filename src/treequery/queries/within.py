@@ -1,20 +1,20 @@
-"""The sites within a radius: listed, counted or weighed."""
+"""The sites within a radius, as a long table."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from treequery.errors import InputError, RangeError, TooLargeError
-from treequery.kernels import counting, searches
+from treequery.errors import InputError, TooLargeError
+from treequery.kernels import searches
 from treequery.kernels.gather import take
+from treequery.kernels.parts import WALKER
 from treequery.kernels.sorting import Pairs, sort_stretches
 from treequery.limits import require_memory
 from treequery.model.model import Model
-from treequery.queries.batch import answer
-from treequery.queries.radius import limits
-from treequery.queries.site_index import SiteIndex, index_of, index_of_all
-from treequery.queries.values import values_of
+from treequery.queries.counts import count_within
+from treequery.queries.radius import nodes_and_limits
+from treequery.queries.site_index import SiteIndex, index_of_any
 from treequery.runtime.lazy import once
 from treequery.runtime.threads import spread
 from treequery.runtime.types import Array
@@ -45,18 +45,8 @@ class _Piece(NamedTuple):
         return np.repeat(numbers, np.diff(self.ends, prepend=0))
 
 
-def _index(model: Model, sites: Any, among: str) -> SiteIndex:
-    return index_of_all(model, among) if sites is None else index_of(model, sites, among)
-
-
-def _arguments(index: SiteIndex, u: Any, radius: Any) -> list[Array]:
-    forest = index.forest
-    nodes = forest.position[1:] if u is None else forest.locate(u)
-    return [nodes, limits(index.coverage, radius, "radius")]
-
-
 def _flat_arguments(index: SiteIndex, u: Any, radius: Any) -> list[Array]:
-    nodes, limit = _arguments(index, u, radius)
+    nodes, limit = nodes_and_limits(index.model, u, radius)
     try:
         both = np.broadcast_arrays(nodes, limit)
     except ValueError:
@@ -69,7 +59,7 @@ def _flat_arguments(index: SiteIndex, u: Any, radius: Any) -> list[Array]:
 def _search(index: SiteIndex, u: Array, limit: Array, first: int, stop: int) -> Iterator[_Piece]:
     """Answer a range of the queries, in pieces of at most `_PIECE` rows or else of one query."""
     sites, number = index.searchable, limit.dtype
-    walkers = np.empty(searches.BLOCK, searches.WALKER.of(number))
+    walkers = np.empty(searches.BLOCK, WALKER.of(number))
     room = min(64 * (stop - first), _PIECE) + searches.least_leads(sites)
     while first < stop:
         leads, ends = np.empty(room, searches.LEAD.of(number)), np.empty(stop - first, np.int64)
@@ -90,7 +80,7 @@ def pieces(
     model: Model, u: Any, radius: Any, sites: Any = None, among: str = "all"
 ) -> Iterator[tuple[Array, Array, Array]]:
     """`within` for a writer that streams it: `(query, positions, distance)`, a piece at a time."""
-    index = _index(model, sites, among)
+    index = index_of_any(model, sites, among)
     nodes, limit = _flat_arguments(index, u, radius)
     position = model.forest.position[1:]
     for piece in _search(index, nodes, limit, 0, len(nodes)):
@@ -98,13 +88,13 @@ def pieces(
 
 
 def within(model: Model, u: Any, radius: Any, sites: Any, among: str) -> Within:
-    index = _index(model, sites, among)
+    index = index_of_any(model, sites, among)
     nodes, limit = _flat_arguments(index, u, radius)
     found: list[_Piece] = []
     exact_size: dict[str, int] = {}
 
     def count_exactly() -> int:
-        size = int(_count(index, nodes, limit, None).sum())
+        size = int(count_within(index, nodes, limit).sum())
         require_memory(size * _ROW_BYTES, f"a table of {size:,} rows")
         return size
 
@@ -133,37 +123,3 @@ def _join(index: SiteIndex, found: list[_Piece], number: np.dtype[Any]) -> Withi
 
     spread(copy, len(found), 1)
     return table
-
-
-def _weights(index: SiteIndex, given: Any) -> Array:
-    """By position, and 0 on what is no site, so that a gap there changes nothing."""
-    values = values_of(index.model, given, False, "weights")
-    values.data[~index.is_site] = 0
-    if values.given_as_integers and not np.isnan(values.data).any():
-        values.data = values.data.astype(np.int64, copy=False)
-    values.require_summable(index.count)
-    if values.is_float:
-        with np.errstate(over="ignore"):
-            if np.isinf(np.nansum(np.abs(values.data))):
-                raise RangeError("a sum of these weights could overflow a float")
-    return values.data
-
-
-def _count(index: SiteIndex, nodes: Array, limit: Array, weights: Array | None) -> Any:
-    sites = index.searchable
-    if weights is None:
-        own, lists, totals = index.is_site, index.lists, np.empty(0, np.int64)
-    else:
-        own, lists, totals = weights, index.lists_with_sites, index.totals(weights)
-
-    def solve(u: Array, limit: Array, out: Array) -> None:
-        out[:] = take(own, u)
-        counting.add_others(sites, lists, totals, u, limit, counting.scratch(sites), out)
-
-    return answer(solve, [nodes, limit], [totals.dtype.name], chunk=_QUERIES)[0]
-
-
-def count_within(model: Model, u: Any, radius: Any, sites: Any, weights: Any) -> Any:
-    index = _index(model, sites, "all")
-    nodes, limit = _arguments(index, u, radius)
-    return _count(index, nodes, limit, None if weights is None else _weights(index, weights))

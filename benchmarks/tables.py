@@ -1,7 +1,13 @@
 """A taxdump folder against taxopy, a wide CSV against a tall one, and a tiny CSV."""
 
+import functools
+import time
+
 import numpy as np
 import polars as pl
+
+import treequery as tq
+from benchmarks.harness import ROOT, best, isolated, memory, ms, row, table, times
 
 TAXA = 2_700_000
 RANKS = ("superkingdom", "phylum", "class", "order", "family", "genus", "species")
@@ -50,5 +56,76 @@ def write_taxdump(folder, taxa=TAXA, seed=0):
     return own.to_numpy()
 
 
+def first_lca(reader, folder, u, v):
+    """From the files to the name of one LCA, in a process that has only imported the reader."""
+    if reader == "taxopy":
+        import taxopy
+
+        start = time.perf_counter()
+        taxa = taxopy.TaxDb(taxdb_dir=folder, keep_files=True)
+        name = taxopy.find_lca([taxopy.Taxon(u, taxa), taxopy.Taxon(v, taxa)], taxa).name
+        return time.perf_counter() - start, memory(), name
+    start = time.perf_counter()
+    tree = tq.read(folder)
+    lca = tree.lca(u, v)
+    seconds, peak = time.perf_counter() - start, memory()
+    return seconds, peak, tree["name"][tree.nodes == lca][0]
+
+
+def taxdump(folder):
+    ids = write_taxdump(folder)
+    arguments = str(folder), int(ids[1000]), int(ids[-1000])
+    own, own_peak, name = min(isolated(first_lca, "treequery", *arguments) for _ in range(3))
+    peer, peer_peak, expected = isolated(first_lca, "taxopy", *arguments)
+    assert name == expected
+    headings = "taxopy ms", "treequery ms", "ratio", "target", "taxopy MiB", "treequery MiB"
+    table(f"A taxdump of {TAXA:,} taxa with names, to a first lca", *headings)
+    row(ms(peer), ms(own), times(peer / own), "5x", peer_peak >> 20, own_peak >> 20)
+
+
+def _cells(kind, count, rng):
+    """A column as it is written, and as it should be read."""
+    numbers = pl.Series(rng.integers(1, 10**5, count))
+    if kind == "integers":
+        return numbers, numbers
+    if kind == "text":
+        return ("x" + numbers.cast(pl.String),) * 2
+    floats = numbers / 16
+    if kind == "floats":
+        return floats, floats
+    floats = floats.set(numbers % 10 == 0, None)
+    return floats.cast(pl.String).fill_null("NA"), floats
+
+
+def _seconds_to_read(path, rows, written, expected):
+    columns = {"id": range(1, rows + 1), "parent": range(rows)}
+    columns |= {f"c{at}": written.slice(at, rows) for at in range(0, len(written), rows)}
+    pl.DataFrame(columns).write_csv(path)
+    seconds, tree = best(functools.partial(tq.read, path, "id", "parent"), 3)
+    assert np.array_equal(tree["c0"], expected[:rows].to_numpy(), expected.dtype.is_float())
+    return seconds
+
+
+def wide(folder):
+    headings = "100,000 x 10 ms", "200 x 5,000 ms", "ratio (target 2x at most)"
+    table("A CSV of 10^6 cells, tall and wide", "cells", *headings)
+    for kind in ("integers", "floats", "floats and NA", "text"):
+        cells = _cells(kind, 10**6, np.random.default_rng(1))
+        tall, broad = (_seconds_to_read(folder / "t.csv", rows, *cells) for rows in (10**5, 200))
+        row(kind, ms(tall), ms(broad), times(broad / tall))
+
+
+def tiny():
+    path = ROOT / "examples" / "towns.csv"
+    node, parent = pl.read_csv(path).columns[:2]
+    own, tree = best(functools.partial(tq.read, path, node, parent))
+    peer, frame = best(functools.partial(pl.read_csv, path))
+    assert len(tree) == len(frame)
+    table(f"A CSV of {len(frame)} rows", "Polars' read_csv ms", "tq.read ms")
+    row(ms(peer), ms(own))
+
+
 def run(options):
-    write_taxdump(options.folder)
+    taxdump(options.folder)
+    wide(options.folder)
+    tiny()

@@ -68,6 +68,13 @@ def test_cells_of_mixed_types_are_not_rounded(database):
     assert (tree["x"].tolist(), tree["y"].tolist()) == ([str(2**60 + 1), "0.5"], ["many", "3"])
 
 
+def test_a_true_number_is_never_taken_for_thousands(database):
+    path = database("CREATE TABLE a (id, parent, x); INSERT INTO a VALUES (1,0,1.125), (2,1,'0,5')")
+    assert tq.read(path, **NAMES, decimal=",")["x"].tolist() == [1.125, 0.5]
+    with pytest.raises(tq.InputError, match="decimals or thousands"):
+        tq.read(path, **NAMES).along("x")
+
+
 def test_faults_are_placed(database, write, tmp_path):
     path = database("CREATE TABLE a (id, parent); INSERT INTO a VALUES (1, NULL), (1, NULL);")
     with pytest.raises(tq.InputError, match=r"row 2 of the table 'a'.*repeated"):

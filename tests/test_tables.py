@@ -221,6 +221,13 @@ def test_another_column_can_prove_the_point(write):
         tq.read(write("t.csv", "id;parent;x;y\n1.5;;52.000;0,5"), **NAMES)["x"]
 
 
+def test_decimal_commas_in_another_column_put_the_point_in_doubt(write):
+    tree = tq.read(write("t.tsv", "id\tparent\tx\ty\na\t\t52.000\t0,5"), **NAMES)
+    assert tree["y"].tolist() == [0.5]
+    with pytest.raises(tq.InputError, match="decimal="):
+        tree["x"]
+
+
 def test_a_cell_that_contradicts_decimal_is_refused(write):
     with pytest.raises(tq.InputError, match=r"line 3.*'1.5'.*decimal=','"):
         column_of(write, ["52.000", "1.5"], decimal=",")["x"]
@@ -344,6 +351,17 @@ def test_drop_duplicates(write, tmp_path):
 def test_an_option_that_does_not_apply_is_refused(write, name, option):
     with pytest.raises(tq.InputError, match=f"{next(iter(option))}.*does not apply"):
         tq.read(write(name, CLEAN), **option)
+
+
+def test_a_column_of_paths(write):
+    path = write("t.csv", "Disk use\nFile,bytes\nsrc/io/a.py,5\nsrc/b.py,7\n")
+    tree = tq.read(path, paths="file")
+    assert tree.parent("src/io/a.py") == "src/io"
+    assert tree.subtrees("bytes", skip_missing=True).sum("src") == 12
+    with pytest.raises(tq.InputError, match="paths"):
+        tq.read(path, "File", paths="File")
+    with pytest.raises(tq.InputError, match=r"line 3.*repeated"):
+        tq.read(write("t.txt", "file\nmy files/a\nmy files/a\n"), paths="file")
 
 
 def test_open_files(write):

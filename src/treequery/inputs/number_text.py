@@ -17,10 +17,12 @@ from treequery.inputs.cells import EXACT_IN_FLOAT
 from treequery.runtime.types import Array
 
 GAPS = ("", "na", "n/a", "#n/a", "null", "none", "nan")
+WITH_DECIMAL_COMMA = "^[^a-zA-Z]*(,[0-9]|[.][0-9]{3}[.])"  # finds every such number, and some text
 
 _GROUPING = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
 _CODE = "^[-+]?0[0-9]"  # 007 is a code, whose zeros a number would lose
 _LONG_INTEGER = "^[-+]?[0-9]{16,}$"
+_ODD = "^[-+]?(0[0-9]|[0-9]{16,}$|[nN])"  # a code, a long integer or NaN
 _MINUS = "\N{MINUS SIGN}"
 _GAP = f"(?i:{'|'.join(GAPS)})"
 _MAYBE_NUMBER = f"^ *([-+{_MINUS}]?([0-9.,]|(?i:inf))|{_GAP} *$)"
@@ -44,7 +46,7 @@ class Marks(NamedTuple):
     """What is known of a file's decimal mark."""
 
     decimal: str | None = None  # as the user says
-    semicolons: bool = False  # between its cells, as where a comma is the decimal mark
+    likely: str | None = "."  # a comma in a file with semicolons; None if the signs disagree
 
 
 UNKNOWN_MARKS = Marks()
@@ -78,27 +80,31 @@ class _Stack:
             changed = self.cells.str.replace_all(pattern, replacement)
             self.cells = changed.zip_with(pl.Series(chosen.repeat(self.shape[1])), self.cells)
 
-    def column(self, number: int) -> pl.Series:
-        return self.cells.slice(number * self.shape[1], self.shape[1])
+    def column(self, cells: pl.Series, number: int) -> pl.Series:
+        """One column's part of a Series that is laid out as the stack is."""
+        return cells.slice(number * self.shape[1], self.shape[1])
 
+    def cast(self, wanted: Array) -> list[pl.Series | None]:
+        """Each wanted column as numbers, if every cell of it is one as a program writes it."""
+        found: list[pl.Series | None] = [None] * self.shape[0]
+        for kind in (pl.Int64, pl.Float64):
+            if wanted.any():
+                numbers = self.cells.cast(kind, strict=False)
+                failed = np.zeros_like(wanted)
+                if numbers.null_count() > self.cells.null_count():
+                    failed = self.mask(numbers.is_null() & self.cells.is_not_null()).any(axis=1)
+                for at in np.flatnonzero(wanted & ~failed).tolist():
+                    found[at] = self.column(numbers, at)
+                wanted = wanted & failed
+        return found
 
-def _batches(columns: Sequence[pl.Series]) -> Iterator[Sequence[pl.Series]]:
-    count = max(1, _CELLS_AT_ONCE // max(1, len(columns[0]))) if columns else 1
-    return (columns[start : start + count] for start in range(0, len(columns), count))
-
-
-def _any_cell_matches(columns: Sequence[pl.Series], pattern: str) -> list[bool]:
-    masks = (_Stack(batch).matching(pattern) for batch in _batches(columns))
-    return [found for mask in masks for found in mask.any(axis=1).tolist()]
-
-
-def _cast(text: pl.Series) -> pl.Series | None:
-    """The numbers, if every cell is one as a program writes it."""
-    for kind in (pl.Int64, pl.Float64):
-        numbers = text.cast(kind, strict=False)
-        if numbers.null_count() == text.null_count():
-            return numbers
-    return None
+    def may_hold_numbers(self) -> Array:
+        """For each column, by its first cells."""
+        count, length = self.shape
+        firsts = length * np.arange(count)[:, None] + np.arange(min(length, _FIRST_CELLS))
+        maybe = self.cells.gather(firsts.ravel()).str.contains(_MAYBE_NUMBER).fill_null(True)
+        by_column: Array = maybe.to_numpy().reshape(firsts.shape).all(axis=1)
+        return by_column
 
 
 def _refusal(text: pl.Series, at_fault: Array, problem: str) -> InputError:
@@ -130,9 +136,11 @@ class _Evidence(NamedTuple):
         if not point:
             problem = "mixes notations, so the marks of {} could mean decimals or thousands"
             return _refusal(text, ~self.fits_point, f"{problem}: write all its cells in one way")
-        doubtful = self.has_point if marks.semicolons else self.has_comma
+        doubtful = (self.has_point & (marks.likely != ".")) | (
+            self.has_comma & (marks.likely != ",")
+        )
         if not doubtful.any():
-            return "," if marks.semicolons else "."
+            return marks.likely or "."
         problem = f"holds {{}}, whose mark could mean decimals or thousands: {_ADVICE}"
         return _refusal(text, doubtful, problem)
 
@@ -155,66 +163,92 @@ def _read_closely(columns: Sequence[pl.Series], marks: Marks) -> Iterator[_Readi
     stack.change(by_comma & grouped, f"[.{_GROUPING}]", "")
     stack.change(by_comma & commas, ",", ".")
     long_integers = stack.matching(_LONG_INTEGER)
+    casts = stack.cast(by_point | by_comma)
 
     all_point, all_comma = fits_point.all(axis=1), fits_comma.all(axis=1)
     for at, (text, decimal) in enumerate(zip(columns, decimals, strict=True)):
         is_proven = all_point[at] != all_comma[at]
-        heeds_marks = marks.decimal is not None or (marks.semicolons and not is_proven)
+        heeds_marks = marks.decimal is not None or (marks.likely != "." and not is_proven)
         if isinstance(decimal, InputError):
             yield _Reading(decimal, needs_marks=heeds_marks and (all_point[at] or all_comma[at]))
         else:
+            numbers = casts[at]
+            assert numbers is not None  # every cell fits the notation
             yield _Reading(
-                _exact(text, stack.column(at), long_integers[at]),
+                _exact(text, numbers, long_integers[at]),
                 may_be_codes[at],
                 needs_marks=heeds_marks and (points[at] or commas[at]),
                 proves=decimal if is_proven and not may_be_codes[at] else None,
             )
 
 
-def _exact(text: pl.Series, plain: pl.Series, long_integers: Array) -> pl.Series | InputError:
-    """The numbers that `plain` spells, unless floats would round an integer among them."""
-    numbers = _cast(plain)
-    assert numbers is not None
-    if numbers.dtype == pl.Float64 and long_integers.any():
+def _exact(text: pl.Series, numbers: pl.Series, long_integers: Array) -> pl.Series | InputError:
+    """The numbers, unless floats have rounded an integer among them."""
+    if long_integers.any() and numbers.dtype == pl.Float64:
         rounded = long_integers & (np.abs(numbers.to_numpy()) >= EXACT_IN_FLOAT)
         if rounded.any():
             return _refusal(text, rounded, "cannot hold the integer {} without rounding it")
-    return numbers.alias(text.name)
+    return numbers
 
 
-def _read(columns: Sequence[pl.Series], marks: Marks) -> list[_Reading]:
-    """Most columns need only a cast, and one search for cells that a cast would misread."""
-    points_are_sure = marks.decimal == "." or marks == UNKNOWN_MARKS
-    misread = {
-        pl.Int64: _CODE,
-        pl.Float64: f"{_CODE}|{_LONG_INTEGER}|[nN]" + ("" if points_are_sure else "|[.]"),
+def _read_batch(columns: Sequence[pl.Series], marks: Marks) -> dict[int, _Reading]:
+    """By their indexes, the columns that may be numbers.
+
+    Most need only a cast, and one search for the cells that a cast would misread.
+    """
+    stack = _Stack(columns)
+    maybe = stack.may_hold_numbers()
+    if not maybe.any():
+        return {}
+    casts = stack.cast(maybe)
+    points_are_sure = (marks.decimal or marks.likely) == "."
+    is_odd = stack.matching(_ODD if points_are_sure else f"{_ODD}|[.]").any(axis=1)
+    readings, rest = {}, []
+    for at in np.flatnonzero(maybe).tolist():
+        if (numbers := casts[at]) is None or is_odd[at]:
+            rest.append(at)
+        else:
+            readings[at] = _Reading(numbers)
+    if rest:
+        readings.update(zip(rest, _read_closely([columns[at] for at in rest], marks), strict=True))
+    return readings
+
+
+def _read(columns: Sequence[pl.Series], marks: Marks) -> dict[str, _Reading]:
+    """By their names, the columns that may be numbers."""
+    count = max(1, _CELLS_AT_ONCE // max(1, len(columns[0]))) if columns else 1
+    return {
+        columns[start + at].name: reading
+        for start in range(0, len(columns), count)
+        for at, reading in _read_batch(columns[start : start + count], marks).items()
     }
-    casts, readings = [_cast(text) for text in columns], {}
-    for kind, pattern in misread.items():
-        cast = {at: c for at, c in enumerate(casts) if c is not None and c.dtype == kind}
-        doubts = _any_cell_matches([columns[at] for at in cast], pattern)
-        for (at, numbers), doubt in zip(cast.items(), doubts, strict=True):
-            if kind == pl.Int64 or not doubt:
-                readings[at] = _Reading(numbers, may_be_codes=doubt)
-    rest = [at for at in range(len(columns)) if at not in readings]
-    batches = _batches([columns[at] for at in rest])
-    closely = (reading for batch in batches for reading in _read_closely(batch, marks))
-    readings.update(zip(rest, closely, strict=True))
-    return [readings[at] for at in range(len(columns))]
 
 
 def parse(text: pl.Series, marks: Marks = UNKNOWN_MARKS) -> pl.Series:
     """Int64 or Float64, with nulls for gaps. A cell that is no number is an error."""
-    numbers = _read([text], marks)[0].numbers
-    if isinstance(numbers, InputError):
-        raise numbers
-    return numbers
+    reading = _read_batch([text], marks).get(0) or next(_read_closely([text], marks))
+    if isinstance(reading.numbers, InputError):
+        raise reading.numbers
+    return reading.numbers.alias(text.name)
 
 
-def _may_hold_numbers(columns: Sequence[pl.Series]) -> list[bool]:
-    heads = [text.head(_FIRST_CELLS) for text in columns]
-    masks = (_Stack(batch).matching(_MAYBE_NUMBER, where_empty=True) for batch in _batches(heads))
-    return [maybe for mask in masks for maybe in mask.all(axis=1).tolist()]
+def in_one_notation(cells: pl.Series, is_number: pl.Series, decimal: str | None) -> pl.Series:
+    """Respell the cells that were true numbers, so that `1.125` cannot be taken for thousands.
+
+    For a column of a sheet or a database in which other cells were typed as text.
+    """
+    text = cells.alias("")
+    if decimal == ",":
+        respelt = text.str.replace(".", ",", literal=True)
+    elif text.str.contains(WITH_DECIMAL_COMMA).any():
+        respelt = text.str.replace("([.][0-9]{3})$", "${1}0")
+    else:
+        return cells
+    return respelt.zip_with(is_number, text).alias(cells.name)
+
+
+def _proven(readings: dict[str, _Reading]) -> set[str]:
+    return {reading.proves for reading in readings.values() if reading.proves}
 
 
 def numbers_among(columns: Sequence[pl.Series], marks: Marks) -> dict[str, pl.Series | InputError]:
@@ -223,14 +257,14 @@ def numbers_among(columns: Sequence[pl.Series], marks: Marks) -> dict[str, pl.Se
     A column of what may be codes stays text, which `parse` can read where it is used as numbers.
     A column that `parse` would then misread, for want of the marks, is numbers or a refusal.
     """
-    maybes = _may_hold_numbers(columns)
-    columns = [text for text, maybe in zip(columns, maybes, strict=True) if maybe]
     readings = _read(columns, marks)
-    if marks == Marks(semicolons=True) and {each.proves for each in readings} - {None} == {"."}:
-        return numbers_among(columns, UNKNOWN_MARKS)  # the semicolons say nothing of this file
+    if marks.decimal is None and _proven(readings) - {marks.likely}:
+        readings = _read(columns, Marks(likely=None))
+        if _proven(readings) == {"."}:
+            readings = _read(columns, Marks(likely="."))
     return {
-        text.name: reading.numbers
-        for text, reading in zip(columns, readings, strict=True)
+        name: reading.numbers
+        for name, reading in readings.items()
         if reading.needs_marks
         or (isinstance(reading.numbers, pl.Series) and not reading.may_be_codes)
     }

@@ -28,8 +28,9 @@ class Roles(NamedTuple):
         if sorted(pair.count(None) for pair in pairs) != [0, 2]:
             listed = f"; the columns are: {', '.join(map(repr, columns))}" if columns else ""
             raise InputError(
-                "name the columns node and parent (--node, --parent) of a node table, or source"
-                f" and target (--source, --target) of an edge list{listed}"
+                "name the columns node and parent (--node, --parent) of a node table, source"
+                " and target (--source, --target) of an edge list, or a column of paths (--path)"
+                f"{listed}"
             )
         if self.node is not None and self.root is not None:
             raise InputError("root is for an edge list; a node table's roots have no parent")

@@ -8,15 +8,15 @@ import polars as pl
 
 from treequery.errors import InputError, placed
 from treequery.inputs import number_text
-from treequery.inputs.id_columns import IdColumn, id_column
+from treequery.inputs.id_columns import IdColumn, id_column, in_kind
 from treequery.inputs.packed_text import Text
 from treequery.io import files
 from treequery.io.frames import assemble, forest_of, id_columns
 from treequery.io.options import ReadOptions, Roles
 from treequery.io.tables import reading, stray_rows
-from treequery.io.tables.table import Fault, Table, holding
+from treequery.io.tables.table import Fault, Header, Table, holding
 from treequery.model.building import roots_in_kind
-from treequery.model.columns import Column, Columns
+from treequery.model.columns import Column, Columns, find_column
 from treequery.model.model import Model, Origin
 
 _ERROR_CELLS = ["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"]
@@ -75,7 +75,7 @@ def columns_of(rows: Table, names: Sequence[str], on_edges: bool) -> dict[str, C
 
     A column that cannot be read for sure is refused when it is asked for.
     """
-    by_name = rows.frame.to_dict()
+    by_name = dict(zip(rows.frame.columns, rows.frame.get_columns(), strict=True))
     may_be_numbers = not rows.has_types or rows.marks.decimal is not None
     texts = [by_name[name] for name in names if may_be_numbers and by_name[name].dtype == pl.String]
     numbers = number_text.numbers_among(texts, rows.marks)
@@ -113,18 +113,36 @@ def from_listing(listing: Listing, format: str = "table") -> Model:
     return assemble(forest, Columns(kept), Origin(format, names), roles.length)
 
 
+def _holding_with_length(roles: Roles, *names: object) -> Header:
+    return holding(*names) if roles.length is None else holding(*names, roles.length)
+
+
 def listing(path: files.FilePath, roles: Roles, options: ReadOptions) -> Listing:
     def header(top: list[list[str]]) -> int | None:
         widest = [cell for cell in max(top, key=len, default=[]) if cell]
-        lengths = [] if roles.length is None else [roles.length]
-        return holding(*roles.ends(widest), *lengths)(top)
+        return _holding_with_length(roles, *roles.ends(widest))(top)
 
     rows = reading.read(path, header, options)
     with placed(files.name_of(path), rows.name_row):
         return listed(rows, roles)
 
 
+def _read_paths(path: files.FilePath, roles: Roles, options: ReadOptions) -> Model:
+    from treequery.model.prefixes import forest_of_paths
+
+    if any(role is not None for role in roles._replace(paths=None, length=None)):
+        raise InputError("paths (--path) give the ids, parents and roots: name only a length too")
+    rows = reading.read(path, _holding_with_length(roles, roles.paths), options)
+    with placed(files.name_of(path), rows.name_row):
+        name = find_column(roles.paths, rows.frame.columns)
+        forest = forest_of_paths(in_kind(rows.column(name).alias(""), text=True))
+        kept = columns_of(rows, [other for other in rows.frame.columns if other != name], False)
+        return assemble(forest, Columns(kept), Origin("table", (name, "parent")), roles.length)
+
+
 def read(path: files.FilePath, roles: Roles, options: ReadOptions) -> Model:
+    if roles.paths is not None:
+        return _read_paths(path, roles, options)
     found = listing(path, roles, options)
     with placed(files.name_of(path), found.rows.name_row):
         return from_listing(found)

@@ -15,7 +15,7 @@ from treequery.io.formats.table import Listing, from_listing, listed
 from treequery.io.options import ReadOptions, Roles
 from treequery.io.tables import reading
 from treequery.io.tables.layouts import TAB_BAR_TAB, Layout
-from treequery.io.tables.table import Table, is_empty
+from treequery.io.tables.table import Table, filled_columns
 from treequery.limits import require_polars, require_room_for_text
 from treequery.model.columns import Column
 from treequery.model.forest import Forest
@@ -27,6 +27,7 @@ class _File(NamedTuple):
     fields: tuple[str, ...]
     needed: int  # the first fields, which every row has
     texts: tuple[str, ...]  # the other fields are integers
+    only: tuple[str, str] | None = None  # a field and its cell, if other rows are not wanted
 
 
 NODES = _File(
@@ -46,10 +47,9 @@ NAMES = _File(
     ("tax_id", "name", "unique_name", "name_class"),
     needed=4,
     texts=("name", "unique_name", "name_class"),
+    only=("name_class", "scientific name"),
 )
 MERGED = _File("merged.dmp", ("old_tax_id", "new_tax_id"), needed=2, texts=())
-
-_IS_SCIENTIFIC = pl.col("name_class") == "scientific name"
 
 
 def _first_row(text: str) -> tuple[str, int]:
@@ -58,16 +58,26 @@ def _first_row(text: str) -> tuple[str, int]:
     return TAB_BAR_TAB if TAB_BAR_TAB in line else "|", line.removesuffix("|").count("|") + 1
 
 
-def _as_published(path: files.FilePath, file: _File) -> pl.DataFrame | None:
-    """The rows of a file that is just as NCBI writes it, straight from Polars; else None."""
+def _is_wanted(file: _File) -> pl.Expr:
+    return pl.lit(True) if file.only is None else pl.col(file.only[0]) == file.only[1]
+
+
+def _as_published(path: files.FilePath, file: _File, width: int) -> pl.DataFrame | None:
+    """The rows of a file that is just as NCBI writes it, straight from Polars; else None.
+
+    It is several times quicker than the reader of any text table, which explains what is wrong.
+    """
     require_room_for_text(Path(path).stat().st_size)
+    fields, last_needed = file.fields[:width], file.fields[file.needed - 1]
     schema: dict[str, type[pl.DataType]] = {}
-    for field in file.fields:  # split at tabs, every second cell is a bar
+    for field in (*fields, "surplus"):  # split at tabs, every second cell is a bar
         schema |= {field: pl.String if field in file.texts else pl.Int64, f"{field}|": pl.String}
-    schema["surplus"] = pl.String
-    last_needed = file.fields[file.needed - 1]
-    is_whole = pl.col(last_needed).is_not_null() & (pl.col(f"{last_needed}|") == "|")
-    is_whole &= pl.col("surplus").is_null()
+    is_odd = pl.any_horizontal(
+        pl.col(last_needed).is_null(),
+        pl.col(f"{last_needed}|").ne_missing("|"),
+        pl.col("surplus").is_not_null(),
+        pl.col("surplus|").is_not_null(),
+    ).alias("is_odd")
     with contextlib.suppress(pl.exceptions.PolarsError), files.open_bytes(path) as stream:
         scan = pl.scan_csv(
             stream,
@@ -77,25 +87,25 @@ def _as_published(path: files.FilePath, file: _File) -> pl.DataFrame | None:
             schema=schema,
             missing_columns="insert",
         )
-        frame = scan.select(*file.fields, is_whole.fill_null(False).alias("")).collect()
-        return frame.drop("") if len(frame) and frame[""].all() else None
+        frame = scan.select(*fields, is_odd).filter(_is_wanted(file) | pl.col("is_odd")).collect()
+        return None if frame["is_odd"].any() else frame.drop("is_odd")
     return None
 
 
 def _rows(path: files.FilePath, file: _File, options: ReadOptions) -> Table:
-    """The fields that the first row has, and any later ones that some row fills."""
+    """With the fields that the first row has, and any later ones that some row fills."""
     require_polars()
     separator, width = _first_row(files.opening(path, options.encoding))
     is_plain = not (files.is_gzip(path) or options.encoding or options.drop_duplicates)
-    may_be_published = is_plain and separator == TAB_BAR_TAB and width <= len(file.fields)
-    if may_be_published and (frame := _as_published(path, file)) is not None:
-        rows = Table(frame, frame, lambda row: f"line {row + 1}", has_types=True)
-    else:
-        names = [*file.fields, *[""] * (width - len(file.fields))]
-        layout = Layout(separator, names, quoted=False)
-        texts = files.blocks(path, encoding=options.encoding)
-        rows = reading.read_fixed(texts, lambda top: layout, file.needed, options)
-    kept = [cells.name for at, cells in enumerate(rows.frame) if at < width or not is_empty(cells)]
+    is_usual = separator == TAB_BAR_TAB and file.needed <= width <= len(file.fields)
+    if is_plain and is_usual and (frame := _as_published(path, file, width)) is not None:
+        return Table(frame, frame, lambda row: f"line {row + 1}", has_types=True)
+    layout = Layout(separator, [*file.fields, *[""] * (width - len(file.fields))], quoted=False)
+    texts = files.blocks(path, encoding=options.encoding)
+    rows = reading.read_fixed(texts, lambda top: layout, file.needed, options)
+    if file.only is not None:
+        rows = rows.take(rows.frame.select(_is_wanted(file)).to_series().arg_true())
+    kept = {*rows.frame.columns[:width], *filled_columns(rows.frame)}
     return rows.named({name: name for name in kept})
 
 
@@ -122,16 +132,17 @@ def listing(path: files.FilePath, roles: Roles, options: ReadOptions) -> Listing
 
 def _scientific_names(path: Path, forest: Forest, options: ReadOptions) -> pl.Series:
     """By row. Taxa that are not in the tree are passed over, since it may be an excerpt."""
-    names = _rows(path, NAMES, options).frame.lazy()
-    ids, texts = names.filter(_IS_SCIENTIFIC).select("tax_id", "name").collect()
-    positions = forest.search_cells(ids)
-    source = np.full(len(forest) + 1, -1, np.int32)  # by position, the row of its name
-    source[positions] = np.arange(len(ids))
-    chosen = source[positions]
-    for row in np.flatnonzero((chosen != np.arange(len(ids))) & (positions > 0)).tolist():
-        if (one := texts[row]) != (other := texts[int(chosen[row])]):
+    frame = _rows(path, NAMES, options).frame
+    ids, names = frame["tax_id"], frame["name"]
+    if not forest.has_text_ids and ids.equals(pl.Series(forest.ids.values)):
+        return names  # NCBI sorts both files by id
+    positions, rows = forest.search_cells(ids), np.arange(len(ids))
+    named_in = np.full(len(forest) + 1, -1)  # by position, the row of its name
+    named_in[positions] = rows
+    for row in np.flatnonzero((named_in[positions] != rows) & (positions > 0)).tolist():
+        if (one := names[row]) != (other := names[int(named_in[positions[row]])]):
             raise InputError(f"{ids[row]} has two scientific names, {one!r} and {other!r}")
-    return texts.gather(pl.Series(source[forest.position[1:]]).replace(-1, None))
+    return names.gather(pl.Series(named_in[forest.position[1:]]).replace(-1, None))
 
 
 def _with_retired(path: Path, forest: Forest, options: ReadOptions) -> Forest:

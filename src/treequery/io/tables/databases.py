@@ -10,7 +10,9 @@ import polars as pl
 
 from treequery.errors import InputError
 from treequery.inputs.cells import EXACT_IN_FLOAT
+from treequery.inputs.number_text import in_one_notation
 from treequery.io import files
+from treequery.io.options import ReadOptions
 from treequery.io.tables.table import Header, Table
 from treequery.limits import require_memory
 from treequery.model.columns import matches
@@ -56,7 +58,7 @@ def _choose(database: sqlite3.Connection, header: Header, layer: str | None) -> 
     return fitting[0]
 
 
-def _series(name: str, cells: Sequence[object]) -> pl.Series | None:
+def _series(name: str, cells: Sequence[object], decimal: str | None) -> pl.Series | None:
     """A column in the type that holds every cell, since each has its own. None if any is bytes."""
     kinds = set(map(type, cells))
     if bytes in kinds:
@@ -71,10 +73,13 @@ def _series(name: str, cells: Sequence[object]) -> pl.Series | None:
         return pl.Series(name, cells, pl.Float64)
     if str not in kinds and all(abs(c) <= EXACT_IN_FLOAT for c in cells if isinstance(c, int)):
         return pl.Series(name, cells, pl.Float64, strict=False)
-    return pl.Series(name, [None if cell is None else str(cell) for cell in cells], pl.String)
+    if kinds == {str}:
+        return pl.Series(name, cells, pl.String)
+    text = pl.Series(name, [None if cell is None else str(cell) for cell in cells], pl.String)
+    return in_one_notation(text, pl.Series([isinstance(cell, float) for cell in cells]), decimal)
 
 
-def _frame(database: sqlite3.Connection, table: str) -> pl.DataFrame:
+def _frame(database: sqlite3.Connection, table: str, decimal: str | None) -> pl.DataFrame:
     names = _plain_columns(database, table)
     selected = ", ".join(map(_quoted, names))
     cursor = database.execute(f"SELECT {selected} FROM {_quoted(table)} NOT INDEXED")  # in order
@@ -83,16 +88,17 @@ def _frame(database: sqlite3.Connection, table: str) -> pl.DataFrame:
         for column, cells in zip(columns, zip(*rows, strict=True), strict=True):
             column.extend(cells)
         require_memory(len(columns[0]) * len(names) * _BYTES_PER_CELL, f"the table {table!r}")
-    return pl.DataFrame([cells for cells in map(_series, names, columns) if cells is not None])
+    typed = (_series(name, cells, decimal) for name, cells in zip(names, columns, strict=True))
+    return pl.DataFrame([cells for cells in typed if cells is not None])
 
 
-def read(path: files.FilePath, header: Header, layer: str | None) -> Table:
+def read(path: files.FilePath, header: Header, options: ReadOptions) -> Table:
     address = f"{Path(path).absolute().as_uri()}?mode=ro"
     try:
         with contextlib.closing(sqlite3.connect(address, uri=True)) as database:
             database.execute("PRAGMA trusted_schema = OFF")
-            table = _choose(database, header, layer)
-            frame = _frame(database, table)
+            table = _choose(database, header, options.layer)
+            frame = _frame(database, table, options.decimal)
     except sqlite3.Error as error:
         raise InputError(f"cannot be read as an SQLite database: {error}") from None
     return Table(frame, frame, lambda row: f"row {row + 1} of the table {table!r}", has_types=True)

@@ -10,7 +10,7 @@ from treequery.errors import InputError, TooLargeError
 from treequery.inputs.number_text import Marks
 from treequery.io.tables import quoting
 from treequery.io.tables.layouts import Layout
-from treequery.io.tables.table import Table, column_names, is_empty, trimmed
+from treequery.io.tables.table import Table, column_names, filled_columns, trimmed
 from treequery.limits import MAX_ROW_BYTES, require_memory
 
 _BYTES_PER_CELL = 16
@@ -92,7 +92,8 @@ class _Block(NamedTuple):
             breaks = as_written[:row].select(pl.all().str.count_matches("\n").sum()).row(0)
             return f"line {first_line + row + sum(breaks)}"
 
-        return Table(frame, as_written, name_line, marks=Marks(None, self.layout.separator == ";"))
+        marks = Marks(likely="," if self.layout.separator == ";" else ".")
+        return Table(frame, as_written, name_line, marks=marks)
 
 
 def _blocks(pieces: Iterable[tuple[str, bool]], layout: Layout) -> Iterator[_Block]:
@@ -126,7 +127,7 @@ def chunks(texts: Iterable[str], find_layout: Callable[[str], Layout]) -> Iterat
     for block in _blocks(itertools.chain([(below_header, is_last)], pieces), layout):
         rows = block.table()
         names = names or column_names(layout.names, rows.frame)
-        if not all(cells.name in names or is_empty(cells) for cells in rows.frame):
+        if filled_columns(rows.frame) - names.keys():
             raise block.too_many_cells(max(map(int, names), default=-1) + 1)
         rows = _numbered(rows.without_empty_rows().named(names), first_row)
         first_row += len(rows.frame)

@@ -55,7 +55,7 @@ def _binary(
         else:
             from treequery.io.tables import databases
 
-            yield databases.read(path, header, options.layer)
+            yield databases.read(path, header, options)
 
 
 def _parts(
@@ -92,7 +92,8 @@ def joined(chunks: Iterable[Table]) -> Table:
         return namers[at](row - starts[at])
 
     frame = pl.concat([part.frame for part in parts])
-    as_written = pl.concat([part.as_written for part in parts])
+    is_as_written = all(part.as_written is part.frame for part in parts)
+    as_written = frame if is_as_written else pl.concat([part.as_written for part in parts])
     return parts[0]._replace(frame=frame, as_written=as_written, name_row=name_row)
 
 

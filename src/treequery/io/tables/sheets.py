@@ -7,7 +7,7 @@ import polars as pl
 
 from treequery.errors import InputError, MissingExtraError
 from treequery.inputs.cells import EXACT_IN_FLOAT
-from treequery.inputs.number_text import GAPS
+from treequery.inputs.number_text import GAPS, WITH_DECIMAL_COMMA, in_one_notation
 from treequery.io import files
 from treequery.io.options import ReadOptions
 from treequery.io.tables import unread_cells
@@ -95,14 +95,14 @@ def _table(book: "fastexcel.ExcelReader", sheet: _Sheet, decimal: str | None) ->
     numbers = _cells(book, sheet.name, "float")[0][sheet.start :]
     columns = {text.name: _all_digits(text, numbers[text.name]) for text in sheet.text}
     faults = {}
-    if decimal == "," or any(_is_huge(number).any() for number in numbers):
+    has_commas = any(text.str.contains(WITH_DECIMAL_COMMA).any() for text in columns.values())
+    if decimal == "," or has_commas or any(_is_huge(number).any() for number in numbers):
         # Read as flags, numbers are true or false, and text is empty even if it spells a number.
         for flags in _cells(book, sheet.name, "boolean")[0][sheet.start :]:
             name, is_number = flags.name, flags.is_not_null()
             text, may_be_rounded = columns[name], is_number & _is_huge(numbers[name])
             if not may_be_rounded.any():
-                as_typed = text.str.replace(".", decimal or ".", literal=True)
-                columns[name] = as_typed.zip_with(is_number, text)
+                columns[name] = in_one_notation(text, is_number, decimal)
             elif text.filter(~is_number).str.to_lowercase().is_in(GAPS).all():
                 columns[name] = numbers[name]  # floats, which are refused as ids
             else:

@@ -1,7 +1,7 @@
 """What every table reader yields, and how each of them finds and names the columns."""
 
 import collections
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple, TypeAlias
 
@@ -56,7 +56,7 @@ class Table(NamedTuple):
         )
 
     def without_empty_rows(self) -> "Table":
-        if not self.frame.width or not all(cells.null_count() for cells in self.frame):
+        if not self.frame.width or not all(self.frame.null_count().row(0)):
             return self
         filled = self.frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
         return self if filled.all() else self.take(filled.arg_true())
@@ -109,19 +109,22 @@ def trimmed(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.select(pl.when(text != "").then(text).name.keep())
 
 
-def is_empty(cells: pl.Series) -> bool:
-    return cells.null_count() == len(cells)
+def filled_columns(frame: pl.DataFrame) -> set[str]:
+    """The names of the columns that have a cell."""
+    counts, rows = frame.null_count().row(0) if frame.width else (), len(frame)
+    return {name for name, empty in zip(frame.columns, counts, strict=True) if empty < rows}
 
 
-def column_names(header: Sequence[str], columns: Iterable[pl.Series]) -> dict[str, str]:
+def column_names(header: Sequence[str], frame: pl.DataFrame) -> dict[str, str]:
     """A distinct name for each of the columns that has a heading or a cell, by its present one."""
-    counts, names, taken = collections.Counter(header), {}, set[str]()
-    for number, (heading, cells) in enumerate(zip(header, columns, strict=False), 1):
-        if heading or not is_empty(cells):
+    counts, filled = collections.Counter(header), filled_columns(frame)
+    names, taken = {}, set[str]()
+    for number, (heading, old) in enumerate(zip(header, frame.columns, strict=False), 1):
+        if heading or old in filled:
             is_distinct = heading and counts[heading] == 1
             name = heading if is_distinct else f"{heading or 'column'} ({number})"
-            names[cells.name] = unused_name(name, taken)
-            taken.add(names[cells.name])
+            names[old] = unused_name(name, taken)
+            taken.add(names[old])
     return names
 
 
@@ -132,5 +135,10 @@ def unused_name(name: str, taken: Container[str]) -> str:
 
 
 def _renamed(frame: pl.DataFrame, names: Mapping[str, str]) -> pl.DataFrame:
-    """Not by `select`, which would take a name such as `*` for a pattern."""
-    return pl.DataFrame([cells.alias(names[cells.name]) for cells in frame if cells.name in names])
+    """Not by `select`, which is slow, and would take a name such as `*` for a pattern."""
+    frame = frame.clone()
+    for name in frame.columns:
+        if name not in names:
+            frame.drop_in_place(name)
+    frame.columns = [names[name] for name in frame.columns]
+    return frame

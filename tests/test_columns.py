@@ -99,7 +99,9 @@ def test_with_columns(tree, form, tmp_path):
         tree.with_columns(strangers, "who")
     with pytest.warns(UserWarning, match="skipped 2 of 3 rows.*'zz'"):
         assert tree.with_columns(strangers, "who", skip_unknown=True)["n"][3] == 2
-    with pytest.raises(tq.InputError, match=r"(row 2|line 4|row 4).*: the id 'c' is in the table more than once"):
+    with pytest.raises(
+        tq.InputError, match=r"(row 2|line 4|row 4).*: the id 'c' is in the table more than once"
+    ):
         tree.with_columns(table(who=["zz", "c", "c"], n=[1, 2, 3]), "who", skip_unknown=True)
     with pytest.raises(tq.InputError, match=r"4 (nodes|cells)"):
         tree.with_columns(table(n=[1, 2], m=[1, 2]))
@@ -127,6 +129,14 @@ def test_a_file_of_values_needs_a_header(tree, write):
         tree.with_columns(write("values.csv", "1,5\n2,6\n3,7\n4,8\n"))
     opened = io.StringIO("n;id\n1,5;2.0\n")
     assert numbered.with_columns(opened, "id", format="csv", decimal=",")["n"][1] == 1.5
+
+
+def test_a_column_that_cannot_be_read_fails_only_when_it_is_asked_for(write):
+    path = write("t.csv", "id;up;people\na;top;52.000\nb;a;860\n")
+    tree = tq.read(path, "id", "up", missing_parents="add").subtree("a")
+    for holder in (tree, tq.Tree.from_paths(["a", "b"]).with_columns(path, "id")):
+        with pytest.raises(tq.InputError, match="decimal"):
+            holder.along("people")
 
 
 KEPT = [

@@ -153,7 +153,7 @@ def ways_to_build(frame, folder):
     names, plain = ("id", "up", "km"), pl.from_pandas(frame)
     by_id = frame.set_index("id")
     yield tq.Tree.from_table(frame, *names), True
-    yield tq.Tree.from_table(frame.to_dict(), *names), True
+    yield tq.Tree.from_table(frame.to_dict(), *names), frame.index.name is None
     yield tq.Tree.from_table(dict(frame.items()), *names), True
     yield tq.Tree.from_parents(frame["up"], frame["km"], frame["id"]), True
     yield tq.Tree.from_parents(by_id["up"], by_id["km"][::-1]), False

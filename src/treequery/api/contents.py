@@ -34,7 +34,8 @@ class Contents(TreeBase):
         return bool(found)
 
     def __iter__(self) -> Iterator[Id]:
-        return iter(self.nodes.tolist())
+        ids: list[Id] = self.nodes.tolist()
+        return iter(ids)
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         """A column, read-only. A gap is NaN among numbers, NaT among times, and else None.

@@ -71,7 +71,7 @@ def _from_python(value: Any) -> Cells:
 
 def _from_frame(columns: Iterable[Any]) -> Cells:
     """A frame, as the rows of a two-dimensional array."""
-    parts = [np.ma.array(part.data, mask=gaps(part)) for part in map(cells, columns)]
+    parts: list[Array] = [np.ma.array(part.data, mask=gaps(part)) for part in map(cells, columns)]
     if len({part.dtype for part in parts}) > 1:
         parts = [part.astype(object) for part in parts]
     return cells(np.ma.stack(parts, axis=1))
@@ -116,7 +116,7 @@ def unboxed(source: Cells) -> Cells:
         numbers = filled.astype(np.int64 if are_whole else np.float64)
     except OverflowError:
         return source
-    if not are_whole and int in kinds and abs(numbers).max() >= EXACT_IN_FLOAT:
+    if not are_whole and int in kinds and np.abs(numbers).max() >= EXACT_IN_FLOAT:
         return source
     return Cells(numbers, mask_or_none(empty))
 

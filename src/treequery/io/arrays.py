@@ -32,7 +32,7 @@ def _leading_series(ids: Any, parents: Any) -> Any:
     """The Series, if there is one, that is in the order of the rows and so labels them."""
     if is_pandas_series(ids):
         return ids
-    if is_pandas_series(parents) and (ids is None or not keys.is_by_id(parents)):
+    if is_pandas_series(parents) and not keys.is_by_id(parents):
         return parents
     return None
 

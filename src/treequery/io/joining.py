@@ -59,11 +59,13 @@ class _Join:
         self.count = self.forest.rows if self.by_edge else len(self.forest)
 
     def file(self, path: Any, id: Any, options: ReadOptions) -> dict[str, Column]:
-        from treequery.io.tables import reading
+        from treequery.io.tables import reading, stray_rows
         from treequery.io.tables.table import first_wide_row, holding
 
         with placed(files.name_of(path)):
             rows = reading.read(path, first_wide_row if id is None else holding(id), options)
+            if id is not None:
+                rows = stray_rows.without_units(rows, [find_column(id, rows.frame.columns)])
         with placed(files.name_of(path), rows.name_row):
             return self.table(rows, id)
 
@@ -74,7 +76,7 @@ class _Join:
         if id is None:
             self._require_all_rows(len(rows.frame))
             return columns_of(rows, names, self.on_edges)
-        ids = rows.frame.get_column(find_column(id, names))
+        ids = rows.column(find_column(id, names))
         found = self.forest.search_cells(ids)
         if not rows.has_types:
             self._require_header(ids.name, found)

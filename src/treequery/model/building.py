@@ -83,10 +83,6 @@ def _refuse_parent_cycle(index: Ids, ends: Array) -> NoReturn:
     raise InputError(f"the parents form a cycle: {' -> '.join(shown)}; {SEE_CHECK}", start)
 
 
-def root_column(root: Any, mixed: bool = False) -> IdColumn:
-    return one_or_more(root, "roots", mixed)
-
-
 def roots_in_kind(root: Any, text: bool) -> IdColumn | None:
     """One root or several, in the kind of a file's ids, which its reader cannot always know."""
     if root is None:

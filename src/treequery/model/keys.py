@@ -98,7 +98,7 @@ def node_rows(forest: Forest, values: Any, what: str) -> Array:
     if not is_mapping(values):
         _refuse_edge_values(forest, keys, what)
         fitting = readings_of(forest, keys).fitting
-        if len(fitting) == 2 and not np.array_equal(*fitting):
+        if len(fitting) == 2 and not np.array_equal(fitting[0], fitting[1]):
             raise InputError(
                 f"the index of {what} fits both as ids and as row labels, which stand for different"
                 f" nodes. {SAY_WHICH}"

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from treequery.errors import InputError
 from treequery.inputs.cells import (
     Cells,
 )
@@ -37,7 +38,16 @@ class Column(NamedTuple):
         Where `empty` holds, the cell is empty, whatever `rows` has there.
         """
         written: Any = None if self.as_written is None else take_cells(self.as_written, rows, empty)
-        return Column(take_cells(self.load(), rows, empty), self.on_edges, written)
+        stored = self._readable()
+        taken = self.stored if stored is None else take_cells(stored, rows, empty)
+        return Column(taken, self.on_edges, written)
+
+    def _readable(self) -> "Stored | None":
+        """None for a column that a reader could not make out, which fails only when asked for."""
+        try:
+            return self.load()
+        except InputError:
+            return None
 
     def placed_in(self, rows: Array, count: int) -> "Column":
         """A column of so many cells, with these in the given rows and the others empty."""
@@ -47,7 +57,8 @@ class Column(NamedTuple):
 
     def padded(self, count: int) -> "Column":
         """With empty cells at its end, up to so many rows."""
-        filled = size_of(self.load())
+        known = self._readable() if self.as_written is None else self.as_written
+        filled = count if known is None else size_of(known)
         return self if filled == count else self.placed_in(np.arange(filled), count)
 
 

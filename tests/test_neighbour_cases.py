@@ -108,6 +108,13 @@ def test_shapes_of_answers(tree):
     assert [len(column) for column in tree.within([], 1)] == [0, 0, 0]
 
 
+def test_radii_with_keys_go_by_id(tree):
+    radii = {"e": 0, "d": 1, "c": 0, "b": 2, "a": 5}
+    for given in (radii, pd.Series(radii)):
+        assert tree.count_within(None, given).tolist() == [4, 3, 1, 2, 1]
+        assert tree.within(["d", "c"], given).node.tolist() == ["d", "b", "c"]
+
+
 def test_too_few_sites(tree):
     with pytest.raises(tq.NoAnswerError, match="k is 3, and 'a' has only 2"):
         tree.nearest_site(["c", "d", "d", "e"], "a", k=3)
@@ -207,12 +214,12 @@ def test_one_crowded_query_does_not_get_the_table_refused(monkeypatch):
 @pytest.mark.parametrize("radius", [-1, math.nan, None, "1", True, [1, -1], [1, None], [1, "a"]])
 def test_bad_radii(tree, radius):
     for ask in (tree.within, tree.count_within, lambda _, radius: tree.clusters(radius)):
-        with pytest.raises(tq.InputError, match="(radius|max_distance) must be"):
+        with pytest.raises(tq.InputError, match=r"(radius|max_distance) must be"):
             ask("a", radius)
 
 
 def test_other_bad_arguments(tree):
-    rootless = tq.Tree.from_edges([[0, 1]])
+    rootless = tq.Tree.from_edges([0], [1])
     negative = tq.Tree.from_parents([-1, 0], [0, -1])
     for ask, message in [
         (lambda: tree.nearest_site(["a"], k=0), "k must"),

@@ -1,6 +1,7 @@
 """The methods of `Tree` about which nodes are near."""
 
-from typing import Literal, TypeAlias, overload
+from collections.abc import Mapping
+from typing import Any, Literal, TypeAlias, overload
 
 from treequery.api.base import TreeBase
 from treequery.api.types import Column, Count, Integers, Items, Node, Nodes, Number, Numbers, Values
@@ -12,7 +13,7 @@ from treequery.queries.within import Within
 
 Among: TypeAlias = Literal["all", "ancestors", "descendants"]
 Radius: TypeAlias = float | Count
-Radii: TypeAlias = Column | Items
+Radii: TypeAlias = Column | Items | Mapping[Any, object]
 
 
 class Neighbours(TreeBase):
@@ -86,7 +87,8 @@ class Neighbours(TreeBase):
         u : id or array of ids
             `None` is every node, in the order of `nodes`.
         radius : number or array of numbers
-            It broadcasts with `u`. A float distance within 1e-9 of it, relatively, is inside.
+            It broadcasts with `u`, or goes by id if it has keys. A float distance within 1e-9 of
+            it, relatively, is inside.
         sites : ids, optional
             By default all nodes. A repeated site counts once.
         among : {"all", "ancestors", "descendants"}

@@ -12,7 +12,7 @@ from treequery.kernels import best_first, rankings
 from treequery.kernels.gather import take
 from treequery.kernels.parts import WALKER
 from treequery.limits import require_memory
-from treequery.queries.batch import UNNAMED, Omitted, answer
+from treequery.queries.batch import UNNAMED, Kind, Omitted, answer
 from treequery.queries.site_index import SiteIndex
 from treequery.queries.values import lengths_of
 from treequery.runtime.threads import CHUNK
@@ -109,19 +109,14 @@ def nearest_site(index: SiteIndex, u: Any, k: Any, exclude_self: bool, default: 
         return np.equal(site, 0)
 
     def explain(u: int, rank: int = 0) -> str:
-        other = "other " if exclude_self else ""
+        node, other = forest.id_at(u), "other " if exclude_self else ""
         if rank == 0:
-            return f"no {other}site is in reach of {forest.id_at(u)!r}"
-        return f"k is {count:,}, and {forest.id_at(u)!r} has only {rank:,} of the {other}sites in reach"
+            return f"no {other}site is in reach of {node!r}"
+        return f"k is {count:,}, and {node!r} has only {rank:,} of the {other}sites in reach"
 
-    inputs = (
-        [nodes]
-        if k is None
-        else [nodes[..., None], np.arange(count, dtype=np.min_scalar_type(count))]
-    )
-    number = "float64" if lengths_of(index.model).is_float else "int64"
+    ranks = np.arange(count, dtype=np.min_scalar_type(count))
+    inputs = [nodes] if k is None else [nodes[..., None], ranks]
+    kinds: list[Kind] = [forest.names, "float64" if lengths_of(index.model).is_float else "int64"]
     fills = None if default is np.ma.masked or isinstance(default, Omitted) else [default, math.inf]
-    chunk = count * max(CHUNK // count, 1)
-    return NearestSite(
-        *answer(solve, inputs, [forest.names, number], default, explain, chunk, fills)
-    )
+    chunk = count * max(CHUNK // count, 1)  # a node's sites stay together
+    return NearestSite(*answer(solve, inputs, kinds, default, explain, chunk, fills))

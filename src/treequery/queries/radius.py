@@ -9,6 +9,7 @@ import numpy as np
 
 from treequery.errors import InputError
 from treequery.inputs.cells import cells, first_true, is_bool, is_missing
+from treequery.model.matching import for_each_node
 from treequery.model.model import Model
 from treequery.queries.coverage import Coverage, coverage_of
 from treequery.runtime.types import Array
@@ -53,4 +54,6 @@ def nodes_and_limits(model: Model, u: Any, radius: Any) -> tuple[Array, Array]:
     """The positions of `u`, where None means every node, and the limits of their radii."""
     forest = model.forest
     nodes = forest.position[1:] if u is None else forest.locate(u)
+    if nodes.ndim == 1:
+        radius = for_each_node(forest, u, nodes, radius, "the radii")
     return nodes, limits(coverage_of(model), radius, "radius")

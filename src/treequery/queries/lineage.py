@@ -1,15 +1,16 @@
 """A column for each level above some nodes: the ranks of a taxon, or the depths of an org chart."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from treequery import errors
 from treequery.errors import InputError, TooLargeError
-from treequery.inputs.cells import Cells, step_counts
+from treequery.inputs.cells import Cells, cells, step_counts
 from treequery.kernels import cuts, rollups
 from treequery.kernels.gather import take
+from treequery.kernels.types import Positions, Rows
 from treequery.limits import require_memory
 from treequery.model.columns import find_column, id_series, to_series
 from treequery.model.forest import Forest
@@ -17,7 +18,7 @@ from treequery.model.model import Model
 from treequery.queries.selections import filled, hung, in_preorder
 from treequery.runtime.lazy import once
 from treequery.runtime.threads import together
-from treequery.runtime.types import Array
+from treequery.runtime.types import Array, Bools
 
 if TYPE_CHECKING:
     import polars as pl
@@ -38,19 +39,37 @@ def ancestry_of(forest: Forest, u: Array) -> tuple[cuts.Layout, Array]:
     return hung(forest, above), np.searchsorted(above, u).astype(np.int32)
 
 
-def labels_at(model: Model, label: str | None, positions: Array) -> "pl.Series":
-    """The ids at some positions, or the cells of a column; null at position 0."""
+def _column_named(model: Model, name: object, what: str) -> str:
+    if hasattr(name, "__len__") and not isinstance(name, str):
+        raise InputError(f"{what} must be the name of a column: add its cells with with_columns")
+    return str(find_column(name, model.columns.names))
+
+
+def _cells(model: Model, name: str | None) -> "pl.Series":
+    """By row, a column or the ids, in the form that is quickest to gather from."""
+
+    def convert() -> "pl.Series":
+        if name is None:
+            return id_series(model.forest.ids)
+        series = to_series(name, model.columns[name].load()).rechunk()
+        return series.fill_nan(None) if series.dtype.is_float() else series
+
+    return once(model.kept, (_cells, name), convert)
+
+
+def _rows(model: Model, name: str | None, positions: Positions) -> tuple[Rows, Bools]:
+    """The rows of some nodes in `_cells`, and which have none, as a root in an edge list."""
     forest = model.forest
-    rows, empty = forest.row, positions == 0
-    if label is None:
-        cells = once(model.kept, labels_at, lambda: id_series(forest.ids))
-    else:
-        name = find_column(label, model.columns.names)
-        column = model.columns[name]
-        cells = once(model.kept, (labels_at, name), lambda: to_series(name, column.load()))
-        if column.on_edges and forest.edges is not None:
-            rows, empty = forest.edge_row, take(forest.depth, positions) <= 0
-    return cells.gather(to_series("", Cells(take(rows, positions).view(np.uint32), empty)))
+    if name is not None and forest.edges is not None and model.columns[name].on_edges:
+        return take(forest.edge_row, positions), take(forest.depth, positions) <= 0
+    return take(forest.row, positions), positions == 0
+
+
+def labels_at(model: Model, label: str | None, positions: Positions) -> "pl.Series":
+    """The ids at some positions, or the cells of a column; null at position 0."""
+    name = None if label is None else _column_named(model, label, "label")
+    rows, empty = _rows(model, name, positions)
+    return _cells(model, name).gather(to_series("", Cells(rows.view(np.uint32), empty)))
 
 
 def _spelling(level: object) -> str:
@@ -71,19 +90,21 @@ class Levels(NamedTuple):
 def _levels_in(model: Model, by: str) -> Levels:
     import polars as pl
 
-    cells = labels_at(model, by, np.arange(len(model.forest.parent), dtype=np.int32))
-    if cells.dtype.is_nested() or cells.dtype == pl.Object:
+    series = _cells(model, by)
+    if series.dtype.is_nested() or series.dtype == pl.Object:
         raise InputError(f"the column {by!r} cannot give levels: its cells are not plain values")
-    written = cells.unique(maintain_order=True).drop_nulls()
-    numbers, names, number_of_written = {"": 0, "nan": 0}, [], []
+    written = series.unique(maintain_order=True).drop_nulls()
+    numbers, names, number_of_written = {"": 0}, [], []
     for cell in written.to_list():
         spelling = _spelling(cell)
         if spelling not in numbers:
             names.append(cell.strip() if isinstance(cell, str) else spelling)
             numbers[spelling] = len(names)
         number_of_written.append(numbers[spelling])
-    level = cells.replace_strict(written, number_of_written, default=0, return_dtype=pl.Int32)
-    return Levels(numbers, names, level.to_numpy(writable=True))
+    level = series.replace_strict(written, number_of_written, default=0, return_dtype=pl.Int32)
+    rows, empty = _rows(model, by, np.arange(len(model.forest.parent), dtype=np.int32))
+    by_row = np.append(level.to_numpy(), np.int32(0))  # an edge list may have no row at all
+    return Levels(numbers, names, np.where(empty, np.int32(0), take(by_row, rows)))
 
 
 def _stands_above(forest: Forest, levels: Levels) -> Array:
@@ -126,7 +147,7 @@ Finders = dict[str, Callable[[], Array]]  # for each column of a lineage, what f
 
 
 def _by_column(model: Model, u: Array, by: str, wanted: list[Any] | None) -> Finders:
-    forest, by = model.forest, find_column(by, model.columns.names)
+    forest, by = model.forest, _column_named(model, by, "by")
     levels: Levels = once(model.kept, (_levels_in, by), lambda: _levels_in(model, by))
     if wanted is None:
         wanted = once(model.kept, (_by_column, by), lambda: _from_the_root_down(forest, levels))
@@ -178,13 +199,7 @@ def lineage(
 
     forest = model.forest
     found = forest.locate(u).reshape(-1)
-    if levels is None:
-        wanted = None
-    elif isinstance(levels, set | frozenset):
-        raise InputError("levels are the columns in order, and a set has no order: give a list")
-    else:
-        is_many = isinstance(levels, Iterable) and not isinstance(levels, str)
-        wanted = list(levels) if is_many else [levels]  # type: ignore[call-overload]
+    wanted = None if levels is None else cells(levels).data.reshape(-1).tolist()
     finders = (
         _by_depth(forest, found, wanted) if by is None else _by_column(model, found, by, wanted)
     )

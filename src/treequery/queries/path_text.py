@@ -1,5 +1,6 @@
 """Paths from the root down as text: as Python's strs, or packed for a writer of tables."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -48,8 +49,8 @@ class PathTexts:
     """The paths of some positions (None for every node), measured and ready to be written."""
 
     def __init__(self, model: Model, u: Array | None, label: str | None, sep: str) -> None:
-        if not isinstance(sep, str) or "\0" in sep:
-            raise InputError(f"sep must be text with no NUL character, not {sep!r}")
+        if not isinstance(sep, str) or re.search("[\0\ud800-\udfff]", sep):
+            raise InputError(f"sep must be text, with no NUL or lone surrogate, not {sep!r}")
         forest = model.forest
         layout, found = ancestry_of(forest, forest.position[1:] if u is None else u.reshape(-1))
         # `u` is now in preorder, and `places` says where each stands in the batch.

@@ -12,7 +12,15 @@ from typing import Annotated, TypeAlias
 import numpy as np
 
 from treequery.kernels.integers import write_digits
-from treequery.runtime.intrinsics import fused_multiply_add, larger, smaller, unsigned
+from treequery.runtime.intrinsics import (
+    fused_multiply_add,
+    highest_bit,
+    larger,
+    put_word,
+    smaller,
+    unsigned,
+    word,
+)
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.types import Array, Bytes, Float64s, Int64s
 
@@ -20,15 +28,16 @@ POWER = np.dtype([("high", "f8"), ("low", "f8"), ("scale", "f8")])  # (high + lo
 Powers: TypeAlias = Annotated[Array, POWER]
 
 IN_DOUBT = math.inf  # with either sign; also what a number that is too large reads as
-WIDEST_FLOAT = 24  # bytes, as in -1.2345678901234567e-308
+ROOM_FOR_FLOAT = 34  # bytes that `write_float` may write over
 
 _WIDEST_EXPONENT = 350  # past it, every number is 0 or infinite
 _FULL = 10**17  # a number this large takes no more digits
 _EXACT = 2**53
 _LEAST_NORMAL = 2.0**-1022
 _ERROR = 2.0**-96  # of a product in double precision, relative, with room to spare
-_LEAST_POINT, _MOST_POINT = -3, 16  # where the point may stand with no exponent, as in Python
+_LEAST_PLAIN, _MOST_PLAIN = -4, 15  # magnitudes that are written with no exponent, as in Python
 _ZERO, _POINT, _MINUS, _PLUS, _E = b"0.-+e"
+_ZEROS = int.from_bytes(b"00000000")
 _LOWER_CASE = 0x20
 
 
@@ -142,46 +151,55 @@ def _magnitude(number: float, powers: Powers) -> int:
 
 
 @inline
-def _fewest_digits(number: float, powers: Powers) -> tuple[int, int]:
-    """15, 16 or 17 digits that read back as a positive number, and their exponent."""
-    exponent = _magnitude(number, powers) - 16
+def _fewest_digits(number: float, exponent: int, powers: Powers) -> int:
+    """17 digits, ending in two zeros or one if they can, that times `10**exponent` read back."""
     high, low, scale = _power(powers, -exponent)
     product, rest = _times(number * scale, high, low)
     halves = 2 * np.int64(product) + np.int64(2 * rest + 1024) - 1024  # of the 17th digit, floored
     fifteen, sixteen = (halves + 100) // 200, (halves + 10) // 20
     if _nearest_float(fifteen, exponent + 2, powers) == number:
-        return int(fifteen), exponent + 2
+        return int(100 * fifteen)
     for digits in range(sixteen, sixteen + 2):  # a power of two has more room above than below
         if _nearest_float(digits, exponent + 1, powers) == number:
-            return digits, exponent + 1
-    return int((halves + 1) // 2), exponent
+            return 10 * digits
+    return int((halves + 1) // 2)
 
 
 @inline
-def _without_zeros(digits: int, exponent: int) -> tuple[int, int]:
-    while digits % 10_000 == 0:
-        digits, exponent = digits // 10_000, exponent + 4
-    while digits % 10 == 0:
-        digits, exponent = digits // 10, exponent + 1
-    return digits, exponent
+def _eight_digits(number: int) -> int:
+    """A byte for each digit, the first lowest. Each step halves every group of digits at once."""
+    fours = number // 10_000 | (number % 10_000) << 32
+    hundreds = (fours * 10_486 >> 20) & 0x0000007F0000007F  # 10,486 / 2**20 is 1/100
+    twos = hundreds | (fours - 100 * hundreds) << 16
+    tens = (twos * 103 >> 10) & 0x000F000F000F000F  # 103 / 2**10 is 1/10
+    return tens | (twos - 10 * tens) << 8
 
 
 @inline
-def _write_zeros(count: int, out: Bytes, at: int) -> int:
-    for place in range(at, at + count):
-        out[place] = _ZERO
-    return at + count
+def _write_seventeen(digits: int, out: Bytes, at: int) -> int:
+    """Write 17 digits, and return their count without the zeros at the end."""
+    middle, last = _eight_digits(digits // 10**8 % 10**8), _eight_digits(digits % 10**8)
+    out[at] = _ZERO + digits // 10**16
+    put_word(out, at + 1, middle | _ZEROS)
+    put_word(out, at + 9, last | _ZEROS)
+    count: int = 10 + (highest_bit(last) >> 3) if last else 2 + (highest_bit(middle) >> 3)
+    return count
 
 
 @inline
-def _insert_point(out: Bytes, at: int, end: int) -> int:
-    """Between the digits before `at` and those up to `end`, if there are any. Returns the end."""
-    if at == end:
-        return end
-    for place in range(end, at, -1):
-        out[place] = out[place - 1]
-    out[at] = _POINT
-    return end + 1
+def _write_with_point(digits: int, point: int, out: Bytes, at: int) -> int:
+    """Write 17 digits with `point` of them before the point. Returns the byte after the number."""
+    if point <= 0:
+        put_word(out, at, _ZEROS)
+        out[at + 1] = _POINT
+        return at + 2 - point + _write_seventeen(digits, out, at + 2 - point)
+    count = _write_seventeen(digits, out, at)
+    if count <= point:
+        return at + point
+    put_word(out, at + point + 9, word(out, at + point + 8))
+    put_word(out, at + point + 1, word(out, at + point))
+    out[at + point] = _POINT
+    return at + count + 1
 
 
 @inline
@@ -190,16 +208,15 @@ def write_float(number: float, powers: Powers, out: Bytes, at: int) -> int:
     out[at] = _MINUS
     at += number < 0
     if number == 0:
-        return _write_zeros(1, out, at)
-    digits, exponent = _fewest_digits(abs(number), powers)
-    digits, exponent = _without_zeros(digits, exponent)
-    end = write_digits(np.uint64(digits), out, at)
-    point = end - at + exponent  # how many digits stand before it
-    if not _LEAST_POINT <= point <= _MOST_POINT:
-        end = _insert_point(out, at + 1, end)
-        out[end], out[end + 1] = _E, _MINUS
-        return write_digits(np.uint64(abs(point - 1)), out, end + 1 + (point < 1))
-    if point > 0:
-        return _insert_point(out, at + point, _write_zeros(max(exponent, 0), out, end))
-    out[at], out[at + 1] = _ZERO, _POINT
-    return write_digits(np.uint64(digits), out, _write_zeros(-point, out, at + 2))
+        out[at] = _ZERO
+        return at + 1
+    magnitude = _magnitude(abs(number), powers)
+    digits = _fewest_digits(abs(number), magnitude - 16, powers)
+    if digits == 10**17:
+        digits, magnitude = 10**16, magnitude + 1
+    is_plain = _LEAST_PLAIN <= magnitude <= _MOST_PLAIN
+    end = _write_with_point(digits, magnitude + 1 if is_plain else 1, out, at)
+    if is_plain:
+        return end
+    out[end], out[end + 1] = _E, _MINUS
+    return write_digits(np.uint64(abs(magnitude)), out, end + 1 + (magnitude < 0))

@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treequery.kernels.decimals import WIDEST_FLOAT, Powers, write_float
+from treequery.kernels.decimals import ROOM_FOR_FLOAT, Powers, write_float
 from treequery.kernels.newick_words import CLOSE, COLON, COMMA, END, OPEN, QUOTE
+from treequery.runtime.intrinsics import put_word, word
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.types import Bools, Bytes, Float64s, Int32s, Int64s
 
-MOST_MARKS = WIDEST_FLOAT + len(")'':;\n")  # bytes for a node, beside its texts and any `(`
+MOST_MARKS = ROOM_FOR_FLOAT + len(")'':;\n")  # bytes for a node, beside its texts and any `(`
 
 _NEWLINE = ord("\n")
 
@@ -30,15 +31,23 @@ class Strings(NamedTuple):
 @inline
 def _write_label(labels: Strings, i: int, is_plain: Bools, quote: bool, out: Bytes, at: int) -> int:
     """In quotes if `quote`, or if it has a byte that is not plain. Returns the byte after it."""
-    start, end = np.uint64(labels.starts[i]), np.uint64(labels.starts[i + 1] - 1)
-    for source in range(start, end):
-        quote |= not is_plain[labels.data[source]]
+    start, end = labels.starts[i], labels.starts[i + 1] - 1
+    all_plain, has_quotes = True, False
+    for source in range(np.uint64(start), np.uint64(end)):
+        all_plain &= is_plain[labels.data[source]]
+        has_quotes |= labels.data[source] == QUOTE
+    quote |= not all_plain
     out[at] = QUOTE
     at += quote
-    for source in range(start, end):
-        byte = labels.data[source]
-        out[np.uint64(at)], out[np.uint64(at + 1)] = byte, QUOTE
-        at += 1 + (byte == QUOTE)
+    if has_quotes:
+        for offset in range(end - start):
+            byte = labels.data[start + offset]
+            out[at], out[at + 1] = byte, QUOTE
+            at += 1 + (byte == QUOTE)
+    else:
+        for offset in range(0, end - start, 8):  # what follows writes over what is too much
+            put_word(out, at + offset, word(labels.data, start + offset))
+        at += end - start
     out[at] = QUOTE
     return at + quote
 

@@ -1,6 +1,5 @@
 """Newick and NEXUS files: which of the two a file is, and which of its trees is meant."""
 
-import gzip
 import itertools
 import numbers
 import re
@@ -91,12 +90,8 @@ def write(model: Model, path: files.FilePath) -> None:
 
     is_nexus = files.suffix(path) in _NEXUS_SUFFIXES
     parts, losses = (nexus_writing if is_nexus else newick_writing).printed(model)
-    with output.replacing(path) as file:
-        if files.is_gzip(path):
-            with gzip.GzipFile("", "wb", 3, file, mtime=0) as packed:
-                packed.writelines(parts)
-        else:
-            file.writelines(parts)
+    with output.replacing(path) as raw, files.packing(raw, path) as file:
+        file.writelines(parts)
     if losses:
         errors.warn(
             f"{'NEXUS' if is_nexus else 'Newick'} cannot hold {'; '.join(losses)}."

@@ -1,6 +1,7 @@
 """The columns in a Newick tree's text: support values in its labels, and its annotations."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from treequery.inputs.packed_text import Text
 from treequery.io.formats.newick_text import Statement, all_unquoted, new_spans, part_of, spaced
 from treequery.kernels.decimals import floats_at
 from treequery.kernels.newick_annotations import Annotations, find_annotations
+from treequery.kernels.newick_words import Spans
 from treequery.limits import require_memory
 from treequery.model.columns import Column
 from treequery.model.ids import first_rows
@@ -16,8 +18,8 @@ from treequery.runtime.types import Array, Bytes, Int64s
 
 MOST_SUPPORTS = 8  # in one label
 
-_AFTER_SUPPORT = list(b"\0/:")
-_QUOTES = list(b"'\"")
+_ENDS_SUPPORT = np.array([byte in b"\0/:" for byte in range(256)])
+_IS_QUOTE = np.array([byte in b"'\"" for byte in range(256)])
 _NUMBER_WORDS = {
     **dict.fromkeys(("", "na", "nan", "null", "none", "?"), math.nan),
     **dict.fromkeys(("inf", "infinity"), math.inf),
@@ -39,7 +41,7 @@ def read_supports(data: Bytes, starts: Int64s) -> tuple[list[Array], Int64s]:
     ends, going = starts.copy(), np.arange(len(starts))
     while len(supports) < MOST_SUPPORTS:
         numbers, after = floats_at(data, ends[going] + bool(supports))
-        is_support = np.isfinite(numbers) & np.isin(data[after], _AFTER_SUPPORT)
+        is_support = np.isfinite(numbers) & _ENDS_SUPPORT[data[after]]
         going = going[is_support]
         if not len(going):
             break
@@ -47,6 +49,53 @@ def read_supports(data: Bytes, starts: Int64s) -> tuple[list[Array], Int64s]:
         supports[-1][going], ends[going] = numbers[is_support], after[is_support]
         going = going[data[ends[going]] == ord("/")]
     return supports, ends
+
+
+class _Values(NamedTuple):
+    """The values of all annotations."""
+
+    text: Text
+    numbers: Array
+    is_word: Array  # it is not written in digits
+    is_quoted: Array
+
+    @classmethod
+    def read(cls, data: Bytes, spans: Spans) -> "_Values":
+        text = all_unquoted(data, spans)
+        numbers, ends = floats_at(text.data, text.starts[:-1])
+        is_word = np.isnan(numbers) | (ends != text.starts[1:] - 1)
+        return cls(text, numbers, is_word, _IS_QUOTE[data[spans.start]])
+
+    def column(self, group: Array, rows: Array, count: int) -> Cells | Text:
+        """So many cells, with the values of a group in these rows."""
+        numbers = self._as_numbers(group)
+        if numbers is None:
+            return spaced(self.text.take(group), rows, count)
+        present = ~np.isnan(numbers)
+        if ((numbers == np.floor(numbers)) == present).all():
+            integers = self.text.take(group[present]).printed_integers()
+            if integers is not None:
+                whole, missing = np.zeros(count, np.int64), np.ones(count, bool)
+                whole[rows[present]], missing[rows[present]] = integers, False
+                return Cells(whole, missing if missing.any() else None)
+        floats = np.full(count, np.nan)
+        floats[rows] = numbers
+        return Cells(floats)
+
+    def _as_numbers(self, group: Array) -> Array | None:
+        """If at least one is a number, and the others are missing."""
+        numbers, is_word = self.numbers[group], self.is_word[group]
+        if self.is_quoted[group].any():
+            return None
+        if is_word.any():
+            words = group[is_word]
+            if self.text.item(words[0]).lower() not in _NUMBER_WORDS:
+                return None  # the usual case for text, found without looking at every cell
+            meanings = [_NUMBER_WORDS.get(word.lower()) for word in self.text.take(words).to_list()]
+            if None in meanings:
+                return None
+            numbers[is_word] = meanings
+        return None if np.isnan(numbers).all() else numbers
 
 
 def annotation_columns(text: Statement, starts: Int64s) -> dict[str, Column]:
@@ -60,8 +109,7 @@ def annotation_columns(text: Statement, starts: Int64s) -> dict[str, Column]:
     if not count:
         return {}
     keys = all_unquoted(data, part_of(found.key, 0, count))
-    values = all_unquoted(data, part_of(found.value, 0, count))
-    is_quoted = np.isin(data[found.value.start[:count]], _QUOTES)
+    values = _Values.read(data, part_of(found.value, 0, count))
     groups = _by_column(first_rows(keys), found.row[:count])
     require_memory(9 * len(starts) * len(groups), f"a tree with {len(groups):,} annotation keys")
     columns = {}
@@ -71,9 +119,7 @@ def annotation_columns(text: Statement, starts: Int64s) -> dict[str, Column]:
             while name in columns:
                 repeats += 1
                 name = f"{key}_{repeats}"
-            cells, rows = values.take(group), found.row[group]
-            numbers = None if is_quoted[group].any() else _numbers(cells, rows, len(starts))
-            columns[name] = Column(numbers or spaced(cells, rows, len(starts)))
+            columns[name] = Column(values.column(group, found.row[group], len(starts)))
     return columns
 
 
@@ -89,26 +135,3 @@ def _by_column(key: Array, row: Array) -> list[Array]:
             earlier_uses = np.arange(len(rows)) - np.searchsorted(rows, rows)
             groups += [group[earlier_uses == uses] for uses in range(earlier_uses.max() + 1)]
     return groups
-
-
-def _numbers(cells: Text, rows: Array, count: int) -> Cells | None:
-    """A column of so many rows, if all the cells are numbers or missing."""
-    numbers, ends = floats_at(cells.data, cells.starts[:-1])
-    is_word = np.isnan(numbers) | (ends != cells.starts[1:] - 1)
-    if is_word[0] and cells.item(0).lower() not in _NUMBER_WORDS:
-        return None  # the usual case for text, found without looking at every cell
-    words = [word.lower() for word in cells.take(np.flatnonzero(is_word)).to_list()]
-    if not _NUMBER_WORDS.keys() >= set(words):
-        return None
-    numbers[is_word] = [_NUMBER_WORDS[word] for word in words]
-    present = np.flatnonzero(~np.isnan(numbers))
-    if not len(present):
-        return None
-    integers = cells.take(present).printed_integers()
-    if integers is None:
-        floats = np.full(count, np.nan)
-        floats[rows] = numbers
-        return Cells(floats)
-    whole, missing = np.zeros(count, np.int64), np.ones(count, bool)
-    whole[rows[present]], missing[rows[present]] = integers, False
-    return Cells(whole, missing if missing.any() else None)

@@ -38,9 +38,13 @@ class NewickIds(TextIds):
     def __len__(self) -> int:
         return len(self._is_tip)
 
-    def labels(self) -> Text:
-        """By row."""
+    @lazy
+    def _labels_by_row(self) -> Text:
         return spaced(self._labels, self._rows, len(self))
+
+    def labels(self) -> Text:
+        """By row. It is always the same object."""
+        return self._labels_by_row
 
     @lazy
     def _by_label(self) -> TextIds:

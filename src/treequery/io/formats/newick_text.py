@@ -148,15 +148,17 @@ def unquoted(data: Bytes, spans: Spans) -> tuple[Text, Array]:
 
 
 def spaced(text: Text, rows: Array, count: int) -> Text:
-    """So many strings, of which `text` has those in some rising rows. The others are empty."""
-    is_empty = np.ones(count, bool)
-    is_empty[rows] = False
-    return text.spaced(is_empty)
+    """So many strings, of which those in `rows` are all of `text`, and the others are empty."""
+    with_empty = Text(text.data, np.append(text.starts, text.starts[-1] + 1))  # in the padding
+    by_row = np.full(count, len(text))
+    by_row[rows] = np.arange(len(text))
+    return with_empty.take(by_row)
 
 
 def all_unquoted(data: Bytes, spans: Spans) -> Text:
     """The words without their quotes, empty ones too."""
-    return spaced(*unquoted(data, spans), len(spans.start))
+    text, indexes = unquoted(data, spans)
+    return text if len(text) == len(spans.start) else spaced(text, indexes, len(spans.start))
 
 
 def replaced(text: Text, rows: Array, others: Text) -> Text:

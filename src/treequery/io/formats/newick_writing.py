@@ -11,7 +11,7 @@ from treequery.inputs.packed_text import Text
 from treequery.io.formats.newick_columns import MOST_SUPPORTS, read_supports, support_name
 from treequery.io.formats.newick_ids import NewickIds
 from treequery.io.formats.newick_text import replaced
-from treequery.kernels import integers, newick_writing
+from treequery.kernels import integers, newick_writing, strings
 from treequery.kernels.decimals import powers_of_ten
 from treequery.kernels.gather import take
 from treequery.kernels.newick_writing import Strings
@@ -19,7 +19,7 @@ from treequery.model.forest import Forest
 from treequery.model.ids import TextIds
 from treequery.model.invented import invented_ids, labels_of
 from treequery.model.model import Model
-from treequery.runtime.threads import CHUNK, spread
+from treequery.runtime.threads import CHUNK, spread, together
 from treequery.runtime.types import Array
 
 _NO_COMMENTS = Strings(np.empty(0, np.uint8), np.empty(0, np.int64))
@@ -90,7 +90,7 @@ def _names(model: Model) -> tuple[Text, bool]:
         return Text.from_buffer(lines * (lines != ord("\n"))), False
     if labels is None:
         return ids.text, False
-    if isinstance(ids, NewickIds) and labels.joined() == ids.labels().joined():
+    if isinstance(ids, NewickIds) and labels is ids.labels():
         return labels, True
     rows = np.flatnonzero(invented_ids(model))
     names = replaced(ids.text, rows, labels.take(rows))
@@ -147,8 +147,10 @@ def _relabelled(label: str, old_size: int, numbers: list[float]) -> str:
 
 
 def outline(model: Model) -> Outline:
-    forest, layout = model.forest, _layout(model.forest)
-    names, are_labels = _names(model)
+    forest = model.forest
+    layout, (names, are_labels) = together(
+        len(forest), lambda: _layout(forest), lambda: _names(model)
+    )
     labels, lengths = names.take(layout.row), _lengths(model, layout)
     held, losses = [model.length_column, "label" if are_labels else None], []
     if supports := _supports(model, layout):
@@ -198,7 +200,7 @@ def print_nodes(
         if comments is not None:
             notes = Strings(comments.data, comments.starts[lo : hi + 1])
             room += notes.starts[-1] - notes.starts[0]
-        out = np.empty(room, np.uint8)
+        out = np.empty(room + strings.PADDING, np.uint8)
         names = Strings(labels.data, labels.starts)
         size = newick_writing.print_nodes(
             depth, names, notes, tree.lengths[lo:hi], is_plain, powers_of_ten(), out

@@ -71,7 +71,13 @@ class Text:
 
     @classmethod
     def join(cls, parts: "list[Text]") -> Self:
-        return cls.from_buffer(np.concatenate([part._bytes() for part in parts]))
+        contents = [part._bytes() for part in parts]
+        starts, size = [np.zeros(1, np.int64)], 0
+        for part, content in zip(parts, contents, strict=True):
+            starts.append(part.starts[1:] + (size - part.starts[0]))
+            size += len(content)
+        data = np.concatenate([*contents, np.zeros(strings.PADDING, np.uint8)])
+        return cls(data, np.concatenate(starts))
 
     def __len__(self) -> int:
         return len(self.starts) - 1

@@ -4,6 +4,7 @@ Only a plain copy is made at once. Work on each cell waits until the column is a
 """
 
 import functools
+import importlib
 from typing import Any
 
 import numpy as np
@@ -24,21 +25,22 @@ def snapshot(values: Any, name: str, rows: int) -> Any:
         if len(values) != rows:
             raise InputError(f"expected {rows:,} {what}, not {len(values):,}")
         if library == "pyarrow":
-            return _of_arrow(values, name)
+            return _of_arrow(values)
         if library == "polars":
             return _of_polars(values, name)
         if _is_slow_to_convert(values.dtype):
-            return _of_extension(getattr(values, "array", values), name)
+            return _of_extension(getattr(values, "array", values))
     data, missing = column(values, what, rows)
     own = Cells(data.copy(), None if missing is None else missing.copy())
     return functools.partial(_from_objects, own) if data.dtype == object else own
 
 
-def _of_arrow(array: Any, name: str) -> Any:
-    try:
-        return detached(arrow_as_polars(array).alias(name))
-    except InputError:
-        return functools.partial(_from_unholdable, array)
+def _of_arrow(array: Any) -> Any:
+    """An Arrow array may be a view of the user's buffer. Concatenating a chunk copies it."""
+    arrow = importlib.import_module("pyarrow")
+    chunks = getattr(array, "chunks", [array])
+    own = arrow.chunked_array([arrow.concat_arrays([chunk]) for chunk in chunks], array.type)
+    return functools.partial(_from_arrow, own)
 
 
 def _of_polars(series: Any, name: str) -> Any:
@@ -54,9 +56,9 @@ def _of_polars(series: Any, name: str) -> Any:
     return detached(series)
 
 
-def _of_extension(array: Any, name: str) -> Any:
+def _of_extension(array: Any) -> Any:
     if hasattr(array.dtype, "pyarrow_dtype"):  # its `copy` would share the Arrow buffers
-        return _of_arrow(array.__arrow_array__(), name)
+        return _of_arrow(array.__arrow_array__())
     return functools.partial(_from_extension, array.copy())
 
 
@@ -96,6 +98,9 @@ def _zone_name(dtype: Any) -> str | None:
     return getattr(zone, "key", None) or getattr(zone, "zone", None)  # of zoneinfo, or of pytz
 
 
-def _from_unholdable(array: Any) -> Cells:
-    """An Arrow array of a type that Polars lacks."""
-    return _from_objects(Cells(as_objects(array.to_pylist())))
+def _from_arrow(array: Any) -> Stored:
+    try:
+        series: Stored = arrow_as_polars(array)
+    except InputError:  # a type that Polars lacks
+        return _from_objects(Cells(as_objects(array.to_pylist())))
+    return series

@@ -55,6 +55,7 @@ class Problem(NamedTuple):
     largest_child: Positions
     lengths: Float64s  # 0 above a root
     weights: Float64s
+    to_site: Float64s  # no site, new or existing, can be nearer than this
     is_candidate: Bools
     is_existing: Bools
 
@@ -118,8 +119,9 @@ def _start_node(problem: Problem, stack: Stack, level: int, x: int) -> bool:
 
 
 @inline
-def _finish_node(stack: Stack, level: int, most_outside: int, length: float, is_root: bool) -> None:
+def _finish_node(problem: Problem, stack: Stack, level: int, x: int, most_outside: int) -> None:
     """Let the subtree do without a site outside, then move its top up the edge above it."""
+    is_root, length = problem.parent[x] == 0, problem.lengths[x]
     inside_frame, outside_frame = frame_of(stack, level, INSIDE), frame_of(stack, level, OUTSIDE)
     for sites in range(stack.tables[level]["most"] + 1):
         inside = envelope_of(stack, level, INSIDE, sites)
@@ -132,6 +134,7 @@ def _finish_node(stack: Stack, level: int, most_outside: int, length: float, is_
             cost = true_cost(best, inside_frame)
             write(stack.offers[0], 0.0, cost, best["plan"], best["partner"])
             absorb(stack.lines, outside, outside_frame, stack.offers, 1, stack.spare)
+        outside["start"] = least_at(stack.lines, outside, outside_frame, problem.to_site[x])
         if is_root:  # and nothing comes in
             inside["stop"] = inside["start"]
     shift(outside_frame, length)
@@ -212,7 +215,7 @@ def advance(
                     return NEEDS_LINES
                 level, effort = level - 1, effort + spent
             if step == FINISH_NODE:
-                _finish_node(stack, level, bounds.most_sites[x], climb, above == 0)
+                _finish_node(problem, stack, level, x, bounds.most_sites[x])
         cursor["step"] += 1
         cursor["level"] = level
     return FINISHED

@@ -61,7 +61,7 @@ def _power_of_two_near(number: float) -> float:
     return math.ldexp(0.5, math.frexp(number)[1])
 
 
-def _problem(siting: Siting, lengths: Array, weights: Array) -> medians.Problem:
+def _problem(siting: Siting, lengths: Array, weights: Array, to_site: Array) -> medians.Problem:
     forest, mask = siting.forest, siting.coverage.mask
     largest_child, free = np.zeros((2, len(weights)), np.int32)
     order = np.empty(len(forest), np.int32)
@@ -71,7 +71,7 @@ def _problem(siting: Siting, lengths: Array, weights: Array) -> medians.Problem:
     is_existing[forest.roots[has_no_target]] = True  # so that such a tree needs no site
     is_candidate = mask(siting.candidates) & ~is_existing
     return medians.Problem(
-        order, forest.parent, largest_child, lengths, weights, is_candidate, is_existing
+        order, forest.parent, largest_child, lengths, weights, to_site, is_candidate, is_existing
     )
 
 
@@ -86,12 +86,12 @@ class _Search:
         self.unit = length_unit * weight_unit
         lengths /= length_unit
         scaled = np.where(siting.served > 0, weights / weight_unit, 0.0)
-        self.problem = _problem(siting, lengths, scaled)
 
         everyone = Found(np.arange(1, len(weights), dtype=np.int32))
         eccentricity = np.concatenate([[0.0], radii_of(model).eccentricity(everyone, RAISE)])
         reach = np.minimum(eccentricity, siting.served) / length_unit
         to_site = np.minimum(siting.candidate.distance / length_unit, reach)
+        self.problem = _problem(siting, lengths, scaled, to_site)
         self.savings = savings_of(siting.forest, lengths, scaled, reach, to_site)
         self.longest = float(reach.max()) or 1.0
         self.total_weight = float(scaled.sum())

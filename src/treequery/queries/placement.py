@@ -1,22 +1,19 @@
 """The sites with the least radius: one greedy pass for a radius, and a search for a count."""
 
 import math
-import numbers
 import sys
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treequery.errors import InputError, NoAnswerError
-from treequery.inputs.cells import is_bool
 from treequery.kernels import greedy, nearest
 from treequery.kernels.gather import take
 from treequery.kernels.types import Positions
 from treequery.queries.coverage import Coverage
+from treequery.queries.radius import limits
 from treequery.queries.structure import ids_in_row_order
 from treequery.runtime.types import Array
-
-TOLERANCE = 1e-9  # a float distance this close to the radius, relatively, is within it
 
 
 class Placement(NamedTuple):
@@ -134,13 +131,11 @@ class _Search:
         assert sites is not None
         return sites
 
-    def within(self, radius: Any) -> Positions:
-        is_number = isinstance(radius, numbers.Real) and not is_bool(radius)
-        if not (is_number and radius >= 0):
-            raise InputError(f"radius must be a number of at least 0, not {radius!r}")
-        widest = self.siting.widest
-        limit = min(radius.item() if isinstance(radius, np.generic) else radius, widest)
-        limit = min(float(limit) * (1 + TOLERANCE), widest) if self.siting.is_float else int(limit)
+    def within(self, radius: object) -> Positions:
+        given = limits(self.siting.coverage, radius, "radius")
+        if given.ndim:
+            raise InputError("radius must be a single number")
+        limit = given.item()
         self.siting.least_radius(limit)
         return self._fewest(limit)
 

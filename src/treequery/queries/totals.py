@@ -19,7 +19,9 @@ from treequery.runtime.types import Array
 _SURELY_FITS = 0.999999 * INT64.max  # for a sum that was worked out in floats
 
 
-def target_weights(model: Model, targets: Positions | None, weights: object) -> Array:
+def target_weights(
+    model: Model, targets: Positions | None, weights: object, role: str = "target"
+) -> Array:
     """By position, what each node counts for: 0 unless it is a target, and by default 1."""
     is_target = coverage_of(model).mask(targets)
     if weights is None:
@@ -28,8 +30,8 @@ def target_weights(model: Model, targets: Positions | None, weights: object) -> 
     found = np.where(is_target, values.data, 0)
     if values.is_float and (unfit := ~np.isfinite(found)).any():
         raise InputError(
-            f"each target needs a finite weight, and {values.describe(unfit)} has none: give it"
-            " 0, or leave it out of the targets"
+            f"each {role} needs a finite weight, and {values.describe(unfit)} has none: give it"
+            f" 0, or leave it out of the {role}s"
         )
     return found.astype(np.int64, copy=False) if values.given_as_integers else found
 

@@ -1,0 +1,1 @@
+"""Plain programs that the benchmarks time treequery against."""

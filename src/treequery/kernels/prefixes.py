@@ -4,6 +4,7 @@ Paths are packed as `kernels.strings` says. A path that starts with the separato
 that is the separator alone.
 """
 
+from treequery.runtime.intrinsics import put_word, word
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.types import Array, Bytes, Int64s
 
@@ -34,7 +35,7 @@ def cut(
         while stop - start > size and _ends_with(data, start, stop, separator):
             stop -= size
         target = out_starts[i]
-        for at in range(stop - start):
-            out[target + at] = data[start + at]
+        for at in range(0, stop - start, 8):  # what is too much is written over, or is padding
+            put_word(out, target + at, word(data, start + at))
         out[target + stop - start] = 0
         out_starts[i + 1] = target + stop - start + 1

@@ -14,7 +14,7 @@ from treequery.kernels.strings import PADDING
 from treequery.limits import require_room_for_text
 from treequery.model import building
 from treequery.model.forest import Forest
-from treequery.model.ids import TextIds, without_repeats
+from treequery.model.ids import TextIds, require_short, without_repeats
 from treequery.runtime.types import Bytes
 
 
@@ -61,9 +61,12 @@ def forest_of_paths(paths: Any, sep: str = "/", may_repeat: bool = False) -> For
     own = _cut(_as_text(paths), separator, to_parent=False)
     if not len(own):
         raise InputError("a tree needs at least one node, and there are no paths")
-    listed = TextIds.of(without_repeats(own) if may_repeat else own)
+    require_short(own)
+    listed = TextIds(own)
     added = _unlisted_prefixes(listed, separator)
-    ids = Text.join([listed.text, added])
+    if may_repeat and listed.repeated.any():
+        own = own.take(np.flatnonzero(~listed.repeated))
+    ids = Text.join([own, added])
     forest = building.from_parents(from_text(_cut(ids, separator, to_parent=True)), IdColumn(ids))
     forest.added = len(added)
     return forest

@@ -15,12 +15,12 @@ from treequery.kernels.singles import Finder
 from treequery.limits import MAX_ID_BYTES
 from treequery.model.ids import near
 from treequery.model.ids.base import VERTICES, Ids
-from treequery.model.ids.hashing import hash_table, random_multiplier, refuse_repeats
+from treequery.model.ids.hashing import hash_table, random_multiplier, refuse_repeats, repeats
 from treequery.runtime.arrays import allocate
 from treequery.runtime.lazy import lazy
 from treequery.runtime.objects import BORROWED
 from treequery.runtime.threads import spread
-from treequery.runtime.types import Array
+from treequery.runtime.types import Array, Bools
 
 
 class _TextIndex:
@@ -74,7 +74,7 @@ class TextIds(Ids):
     numbers = VERTICES
 
     def __init__(self, text: Text) -> None:
-        """`text` must be distinct; `of` checks that."""
+        """A string that is repeated is found in its first row. `of` refuses such text."""
         self.text = text
 
     @classmethod
@@ -98,6 +98,11 @@ class TextIds(Ids):
     @property
     def known(self) -> strings.Known:
         return self._index.known
+
+    @property
+    def repeated(self) -> Bools:
+        """Which rows repeat an earlier one, in text that `of` has not checked."""
+        return repeats(self._index.first)
 
     def item(self, row: int) -> str:
         return self.text.item(row)

@@ -99,7 +99,9 @@ def searches(parent, rng):
 
 def clusters(path):
     peer = runpy.run_path(shutil.which("TreeCluster.py"))
-    table("Clusters of flu.tre (target 30x)", "method", "TreeCluster ms", "treequery ms", "speed-up")
+    table(
+        "Clusters of flu.tre (target 30x)", "method", "TreeCluster ms", "treequery ms", "speed-up"
+    )
     for method, name in (("diameter", "max"), ("single", "single_linkage_union")):
         trees = [treeswift.read_tree_newick(str(path)) for _ in range(2)]  # it changes its tree
         cluster = peer["METHODS"][name]

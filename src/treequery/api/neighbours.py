@@ -12,6 +12,7 @@ from treequery.queries.radius import nodes_and_limits
 from treequery.queries.within import Within
 
 Among: TypeAlias = Literal["all", "ancestors", "descendants"]
+Sites: TypeAlias = Node | Nodes | None
 Radius: TypeAlias = float | Count
 Radii: TypeAlias = Column | Items | Mapping[Any, object]
 
@@ -77,7 +78,7 @@ class Neighbours(TreeBase):
         self,
         u: Node | Nodes | None,
         radius: Radius | Radii,
-        sites: Node | Nodes | None = None,
+        sites: Sites = None,
         among: Among = "all",
     ) -> Within:
         """The sites within a radius of each node, as a long table.
@@ -122,33 +123,25 @@ class Neighbours(TreeBase):
 
     @overload
     def count_within(
-        self, u: Node, radius: Radius, sites: Node | Nodes | None = ..., weights: None = ...
-    ) -> int: ...
-    @overload
-    def count_within(
-        self, u: Node, radius: Radius, sites: Node | Nodes | None = ..., weights: Values = ...
+        self, u: Node, radius: Radius, sites: Sites = ..., weights: Values | None = ...
     ) -> Number: ...
     @overload
     def count_within(
-        self,
-        u: Node | Nodes | None,
-        radius: Radius | Radii,
-        sites: Node | Nodes | None = ...,
-        weights: None = ...,
-    ) -> Integers: ...
+        self, u: Node, radius: Radii, sites: Sites = ..., weights: Values | None = ...
+    ) -> Numbers: ...
     @overload
     def count_within(
         self,
-        u: Node | Nodes | None,
+        u: Nodes | None,
         radius: Radius | Radii,
-        sites: Node | Nodes | None = ...,
-        weights: Values = ...,
+        sites: Sites = ...,
+        weights: Values | None = ...,
     ) -> Numbers: ...
     def count_within(
         self,
         u: Node | Nodes | None,
         radius: Radius | Radii,
-        sites: Node | Nodes | None = None,
+        sites: Sites = None,
         weights: Values | None = None,
     ) -> object:
         """How many sites are within a radius of each node, or their total weight.

@@ -18,11 +18,11 @@ _PER_CACHE_LINE = 8
 
 
 class Rankings(NamedTuple):
-    """Position x has `count[x]` sites from `x * width` on, nearest first. Position 0 is scratch."""
+    """Position x has `size[x]` sites from `x * width` on, nearest first. Position 0 is scratch."""
 
     site: Positions
     distance: Numbers
-    count: Int32s
+    size: Int32s
     width: int
 
 
@@ -37,11 +37,11 @@ def _copy(rankings: Rankings, source: int, target: int, count: int, length: floa
 @inline
 def _offer(rankings: Rankings, source: int, target: int, length: float, end: int) -> None:
     """Merge one list into another, but for the sites at the positions from `target` to `end`."""
-    site, distance, count, width = rankings
-    own, offered = count[unsigned(target)], count[unsigned(source)]
+    site, distance, size, width = rankings
+    own, offered = size[unsigned(target)], size[unsigned(source)]
     if not own:
         _copy(rankings, source, target, offered, length)
-        count[unsigned(target)] = offered
+        size[unsigned(target)] = offered
         return
     first, start = target * width, source * width
     if not offered or (own == width and distance[start] + length >= distance[first + own - 1]):
@@ -51,7 +51,7 @@ def _offer(rankings: Rankings, source: int, target: int, length: float, end: int
         candidate = site[unsigned(i)]
         site[unsigned(new)], distance[unsigned(new)] = candidate, distance[unsigned(i)] + length
         new += (candidate < target) | (candidate >= end)
-    count[unsigned(target)] = min(own + new, width)
+    size[unsigned(target)] = min(own + new, width)
     while new:  # backward, so that it can be done in place
         mine, theirs = unsigned(first + max(own - 1, 0)), unsigned(new - 1)
         is_mine = (own > 0) & (distance[mine] > distance[theirs])
@@ -93,12 +93,12 @@ def read(
     k, width = len(site) // len(u), rankings.width
     for query in range(len(u)):
         later = u[min(query + _LISTS_AHEAD, len(u) - 1)]
-        prefetch(rankings.count, later)
+        prefetch(rankings.size, later)
         for i in range(0, width + _PER_CACHE_LINE - 1, _PER_CACHE_LINE):
             prefetch(rankings.distance, later * width + min(i, width - 1))
             prefetch(rankings.site, later * width + min(i, width - 1))
         x = u[query]
-        first, count = x * width, rankings.count[unsigned(x)]
+        first, count = x * width, rankings.size[unsigned(x)]
         is_left_out = exclude_self & (count > 0) & (rankings.site[first] == x)
         first, count = first + is_left_out, min(count - is_left_out, k)
         for i in range(count):

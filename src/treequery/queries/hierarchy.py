@@ -46,4 +46,5 @@ _HIERARCHIES: Any = weakref.WeakKeyDictionary()
 
 
 def hierarchy_of(coverage: Coverage) -> Hierarchy:
-    return once(_HIERARCHIES, coverage, lambda: Hierarchy(coverage))
+    hierarchy: Hierarchy = once(_HIERARCHIES, coverage, lambda: Hierarchy(coverage))
+    return hierarchy

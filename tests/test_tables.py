@@ -304,9 +304,10 @@ def test_a_lone_last_node_is_no_footer(write):
     assert tree.roots.tolist() == ["a", "an island"]
 
 
-def test_totals_under_an_edge_list_are_refused(write):
+@pytest.mark.parametrize("word", ["Total", "Gesamt"])
+def test_totals_under_an_edge_list_are_refused(write, word):
     with pytest.raises(tq.InputError, match=r"line 4.*footer"):
-        tq.read(write("t.csv", "a,b,km\n1,2,1\n2,3,1\nTotal,5,2"), source="a", target="b")
+        tq.read(write("t.csv", f"a,b,km\n1,2,1\n2,3,1\n{word},5,2"), source="a", target="b")
 
 
 def test_many_columns_keep_their_own_types(write):

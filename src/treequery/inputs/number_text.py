@@ -61,6 +61,15 @@ class _Reading(NamedTuple):
     proves: str | None = None  # the decimal mark, if its cells show it
 
 
+def _any(mask: Array) -> Array:
+    """For each column of a stack, whether the mask holds for any of its cells."""
+    return np.asarray(mask.any(axis=1))
+
+
+def _all(mask: Array) -> Array:
+    return np.asarray(mask.all(axis=1))
+
+
 class _Stack:
     """Columns of one length, end to end. Its masks have a row for each column."""
 
@@ -73,6 +82,11 @@ class _Stack:
 
     def matching(self, pattern: str, where_empty: bool = False) -> Array:
         return self.mask(self.cells.str.contains(pattern), where_empty)
+
+    def tidy(self) -> None:
+        """Strip the cells, write minus signs as hyphens, and empty the cells that say `NA`."""
+        cells = self.cells.str.strip_chars().str.replace_all(_MINUS, "-", literal=True)
+        self.cells = cells.set(cells.str.contains(f"^{_GAP}$").fill_null(False), None)
 
     def change(self, chosen: Array, pattern: str, replacement: str) -> None:
         """Replace a pattern in the chosen columns."""
@@ -92,7 +106,7 @@ class _Stack:
                 numbers = self.cells.cast(kind, strict=False)
                 failed = np.zeros_like(wanted)
                 if numbers.null_count() > self.cells.null_count():
-                    failed = self.mask(numbers.is_null() & self.cells.is_not_null()).any(axis=1)
+                    failed = _any(self.mask(numbers.is_null() & self.cells.is_not_null()))
                 for at in np.flatnonzero(wanted & ~failed).tolist():
                     found[at] = self.column(numbers, at)
                 wanted = wanted & failed
@@ -103,8 +117,7 @@ class _Stack:
         count, length = self.shape
         firsts = length * np.arange(count)[:, None] + np.arange(min(length, _FIRST_CELLS))
         maybe = self.cells.gather(firsts.ravel()).str.contains(_MAYBE_NUMBER).fill_null(True)
-        by_column: Array = maybe.to_numpy().reshape(firsts.shape).all(axis=1)
-        return by_column
+        return _all(maybe.to_numpy().reshape(firsts.shape))
 
 
 def _refusal(text: pl.Series, at_fault: Array, problem: str) -> InputError:
@@ -136,9 +149,8 @@ class _Evidence(NamedTuple):
         if not point:
             problem = "mixes notations, so the marks of {} could mean decimals or thousands"
             return _refusal(text, ~self.fits_point, f"{problem}: write all its cells in one way")
-        doubtful = (self.has_point & (marks.likely != ".")) | (
-            self.has_comma & (marks.likely != ",")
-        )
+        by_likely_mark = {".": self.has_comma, ",": self.has_point}
+        doubtful = by_likely_mark[marks.likely] if marks.likely else self.has_point | self.has_comma
         if not doubtful.any():
             return marks.likely or "."
         problem = f"holds {{}}, whose mark could mean decimals or thousands: {_ADVICE}"
@@ -146,40 +158,38 @@ class _Evidence(NamedTuple):
 
 
 def _read_closely(columns: Sequence[pl.Series], marks: Marks) -> Iterator[_Reading]:
+    """Find the notation of each column, respell its cells as a program would, and cast them."""
     stack = _Stack(columns)
-    cells = stack.cells.str.strip_chars().str.replace_all(_MINUS, "-", literal=True)
-    stack.cells = cells.set(cells.str.contains(f"^{_GAP}$").fill_null(False), None)
+    stack.tidy()
     fits_point, fits_comma = (stack.matching(_NOTATIONS[mark], where_empty=True) for mark in ".,")
     has_point, has_comma = stack.matching("[.]"), stack.matching(",")
     evidence = map(_Evidence, fits_point, fits_comma, has_point, has_comma)
     decimals = [each.decimal(text, marks) for each, text in zip(evidence, columns, strict=True)]
     by_point, by_comma = (np.array([decimal == mark for decimal in decimals]) for mark in ".,")
 
-    points, commas = has_point.any(axis=1), has_comma.any(axis=1)
-    spaced = stack.matching(f"[{_GROUPING}]").any(axis=1)
-    grouped = spaced | (by_point & commas) | (by_comma & points)
-    may_be_codes = grouped | stack.matching(_CODE).any(axis=1)
+    points, commas = _any(has_point), _any(has_comma)
+    grouped = _any(stack.matching(f"[{_GROUPING}]")) | (by_point & commas) | (by_comma & points)
+    may_be_codes = grouped | _any(stack.matching(_CODE))
     stack.change(by_point & grouped, f"[,{_GROUPING}]", "")
     stack.change(by_comma & grouped, f"[.{_GROUPING}]", "")
     stack.change(by_comma & commas, ",", ".")
     long_integers = stack.matching(_LONG_INTEGER)
     casts = stack.cast(by_point | by_comma)
 
-    all_point, all_comma = fits_point.all(axis=1), fits_comma.all(axis=1)
-    for at, (text, decimal) in enumerate(zip(columns, decimals, strict=True)):
-        is_proven = all_point[at] != all_comma[at]
-        heeds_marks = marks.decimal is not None or (marks.likely != "." and not is_proven)
+    fits_either, is_proven = (
+        _all(fits_point) | _all(fits_comma),
+        _all(fits_point) ^ _all(fits_comma),
+    )
+    heeds_marks = (marks.decimal is not None) | ((marks.likely != ".") & ~is_proven)
+    needs_marks = heeds_marks & fits_either & (points | commas)
+    for at, (text, decimal, numbers) in enumerate(zip(columns, decimals, casts, strict=True)):
         if isinstance(decimal, InputError):
-            yield _Reading(decimal, needs_marks=heeds_marks and (all_point[at] or all_comma[at]))
+            yield _Reading(decimal, needs_marks=needs_marks[at])
         else:
-            numbers = casts[at]
             assert numbers is not None  # every cell fits the notation
-            yield _Reading(
-                _exact(text, numbers, long_integers[at]),
-                may_be_codes[at],
-                needs_marks=heeds_marks and (points[at] or commas[at]),
-                proves=decimal if is_proven and not may_be_codes[at] else None,
-            )
+            proves = decimal if is_proven[at] and not may_be_codes[at] else None
+            exact = _exact(text, numbers, long_integers[at])
+            yield _Reading(exact, may_be_codes[at], needs_marks[at], proves)
 
 
 def _exact(text: pl.Series, numbers: pl.Series, long_integers: Array) -> pl.Series | InputError:
@@ -202,7 +212,7 @@ def _read_batch(columns: Sequence[pl.Series], marks: Marks) -> dict[int, _Readin
         return {}
     casts = stack.cast(maybe)
     points_are_sure = (marks.decimal or marks.likely) == "."
-    is_odd = stack.matching(_ODD if points_are_sure else f"{_ODD}|[.]").any(axis=1)
+    is_odd = _any(stack.matching(_ODD if points_are_sure else f"{_ODD}|[.]"))
     readings, rest = {}, []
     for at in np.flatnonzero(maybe).tolist():
         if (numbers := casts[at]) is None or is_odd[at]:

@@ -33,6 +33,7 @@ class Format(NamedTuple):
 
 
 _NEWICK = ("nwk", "newick", "tre", "tree", "treefile", "nhx", "nex", "nexus", "trees")
+_NEWICK_OPENINGS = ("(", "[&", "#NEXUS")
 _FIXED = ("encoding", "drop_duplicates")
 
 FORMATS = (
@@ -40,7 +41,7 @@ FORMATS = (
     Format("table", ("xlsx",), WORKBOOK),
     Format("table", ("gpkg", "sqlite", "db"), DATABASE, is_written=False),
     Format("saved", ("parquet",), PARQUET, openings=("PAR1",)),
-    Format("newick", _NEWICK, ("tree", "encoding"), has_own_ids=True, openings=("(", "#NEXUS")),
+    Format("newick", _NEWICK, ("tree", "encoding"), has_own_ids=True, openings=_NEWICK_OPENINGS),
     Format("swc", ("swc",), (*_FIXED, "decimal"), has_own_ids=True),
     Format("taxdump", ("dmp", "taxdump"), _FIXED, has_own_ids=True, is_written=False),
 )

@@ -48,12 +48,12 @@ def refuse_repeated_header(rows: Table, id_names: Sequence[str]) -> None:
             raise InputError("this row repeats the header: remove it", row)
 
 
-def _sums_a_column(rows: Table, row: int, id_names: Sequence[str]) -> bool:
-    """Whether the row has numbers, and each is the sum of two or more above it."""
+def _sums_a_column(rows: Table, row: int, skipped: Sequence[str]) -> bool:
+    """Whether the row has numbers in the other columns, each the sum of two or more above."""
     columns = [
         cells[: row + 1]
         for cells in rows.frame
-        if cells.name not in id_names and cells.dtype == pl.String and cells[row] is not None
+        if cells.name not in skipped and cells.dtype == pl.String and cells[row] is not None
     ]
     numbers = [c for c in numbers_among(columns, rows.marks).values() if isinstance(c, pl.Series)]
     sums = [(cells[row], cells[:row].alias("").cast(pl.Float64)) for cells in numbers if cells[row]]
@@ -69,8 +69,8 @@ def _is_footer(rows: Table, row: int, id_names: Sequence[str]) -> bool:
     is_the_only_word = not _are_integers(ids[row : row + 1]) and _are_integers(ids[:row])
     if re.fullmatch(_TOTAL, name):
         return stands_alone or is_the_only_word
-    if not stands_alone:
-        return False
+    if not stands_alone:  # a line of totals may sum the second column of ids too
+        return is_the_only_word and _sums_a_column(rows, row, id_names[:1])
     is_the_only_remark = re.search(_REMARK, name) and not ids[:row].str.contains(_REMARK).any()
     is_bare = sum(cell is not None for cell in rows.frame.row(row)) == 1
     return (
@@ -85,7 +85,10 @@ def refuse_footer(rows: Table, id_names: Sequence[str]) -> None:
     ids, others = (rows.frame[name] for name in id_names)
     for row in range(len(ids) - 1, max(len(ids) - 1 - _MOST_FOOTER_ROWS, 0), -1):
         name = ids[row]
-        if name is None or (others[row] is not None and not re.fullmatch(_TOTAL, name)):
+        if name is None:
+            return
+        is_suspect = others[row] is None or re.fullmatch(_TOTAL, name) or _are_integers(ids[:1])
+        if not is_suspect:
             return
         if (others == name).any() or (ids == name).sum() > 1:
             return

@@ -3,6 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from treequery import limits  # noqa: F401 (it must see each fork)
 from treequery.errors import (
     InputError,
     MissingExtraError,
@@ -16,19 +17,19 @@ from treequery.errors import (
 )
 
 if TYPE_CHECKING:
+    from treequery.api.along import Along
     from treequery.api.checking import check
+    from treequery.api.monoid import Monoid
     from treequery.api.reading import read
+    from treequery.api.subtrees import Subtrees
     from treequery.api.tree import Tree
     from treequery.distributed import dask_pairs
     from treequery.plotting.pictures import plot_coverage, plot_route
     from treequery.queries.least_sum import LeastSum
-    from treequery.queries.monoid import Monoid
     from treequery.queries.neighbours import NearestSite
     from treequery.queries.paths import Paths
     from treequery.queries.placement import Placement
     from treequery.queries.results import Located, Span
-    from treequery.queries.routes import Along
-    from treequery.queries.subtrees import Subtrees
     from treequery.queries.within import Within
     from treequery.runtime.threads import set_threads
 
@@ -65,15 +66,15 @@ __all__ = [
 
 # Imported on first use, so that a command waits only for what it needs.
 _HOMES = {
-    "Along": "queries.routes",
+    "Along": "api.along",
     "LeastSum": "queries.least_sum",
     "Located": "queries.results",
-    "Monoid": "queries.monoid",
+    "Monoid": "api.monoid",
     "NearestSite": "queries.neighbours",
     "Paths": "queries.paths",
     "Placement": "queries.placement",
     "Span": "queries.results",
-    "Subtrees": "queries.subtrees",
+    "Subtrees": "api.subtrees",
     "Tree": "api.tree",
     "Within": "queries.within",
     "check": "api.checking",

@@ -26,8 +26,7 @@ def merchant(prices: Array, edges: Array, queries: Array) -> Array:
 
 
 def hotels(_: Array, edges: Array, queries: Array) -> Array:
-    radii: Array = _tree(edges).covering_radius(queries)
-    return radii
+    return np.asarray(_tree(edges).covering_radius(queries))
 
 
 PROBLEMS = {"climb": climb, "merchant": merchant, "hotels": hotels}

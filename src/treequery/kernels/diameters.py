@@ -9,38 +9,63 @@ a guide table narrows to O(log n) at worst.
 Each side is measured from its own end, so a huge edge between the sites costs no precision.
 """
 
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from treequery.kernels.gather import ahead
+from treequery.kernels.steps import Batch
+from treequery.kernels.types import LENGTH, Lengths, Positions
 from treequery.kernels.walks import trace
 from treequery.runtime.arrays import allocate
-from treequery.runtime.intrinsics import choose, larger, prefetch, smaller, unsigned
+from treequery.runtime.intrinsics import (
+    bits,
+    choose,
+    larger,
+    number_of,
+    prefetch,
+    smaller,
+    unsigned,
+)
 from treequery.runtime.jit import inline, kernel
-from treequery.runtime.types import Array
+from treequery.runtime.types import Array, Bools, Int32s, Record
 
 # A tree's diameter: first a pair of positions, then the pair of their indexes in the backbones.
 ENDS = np.dtype([("a", "i4"), ("b", "i4")])
 WORST = np.dtype([("left", "i4"), ("right", "i4")])
+PLACE = Record(index="uint32", hangs=LENGTH)
+MARK = Record(from_a=LENGTH, from_b=LENGTH, left=LENGTH, right=LENGTH)
+DEEPEST = Record(height=LENGTH, target="int32")
+
+_Ends = Annotated[Array, ENDS]
+_ROUNDING = 1 + 1e-11  # more than rounding adds to a float sum
+_MOST_TRIES = 64  # each one gains at least ten of the 600 powers of ten that floats span
 
 
 class Backbones(NamedTuple):
     """The backbones of all trees that have a target, end to end. Index 0 stands for the others."""
 
-    node: Array  # by index
-    ends: Array  # by tree
-    place: Array  # by position: the `index` that it hangs from, and how far it `hangs`
+    node: Positions  # by index
+    ends: _Ends  # by tree
+    place: Annotated[
+        Array, PLACE
+    ]  # by position: the `index` that it hangs from, and how far it `hangs`
     # By index: the distances `from_a` and `from_b`; `left`, the farthest from `a` of the targets
     # that hang up to here; and `right`, the farthest from `b` of those that hang from here on.
-    marks: Array
-    worst: Array  # by index: the positions of those two targets
-    guide: Array  # the last index with `int(from_a * scale)` below k; empty for unit lengths
+    marks: Annotated[Array, MARK]
+    worst: Annotated[Array, WORST]  # by index: the positions of those two targets
+    guide: Int32s  # the last index with `int(from_a * scale)` below k; empty for unit lengths
     scale: float
 
 
 @kernel
-def _find_ends(depth: Array, lengths: Array, is_target: Array, pending: Array, ends: Array) -> int:
+def _find_ends(
+    depth: Int32s,
+    lengths: Lengths,
+    is_target: Bools,
+    pending: Annotated[Array, DEEPEST],
+    ends: _Ends,
+) -> int:
     """Join the deepest targets of each pair of branches. `pending` is a stack, by depth."""
     none = -lengths[0]
     count, longest, a, b = 0, none, 0, 0
@@ -69,7 +94,7 @@ def _find_ends(depth: Array, lengths: Array, is_target: Array, pending: Array, e
 
 
 @kernel
-def _trace_backbones(parent: Array, depth: Array, ends: Array, node: Array) -> int:
+def _trace_backbones(parent: Positions, depth: Int32s, ends: _Ends, node: Positions) -> int:
     node[0], size = 0, 1
     for tree in ends:
         count = trace(parent, depth, tree["a"], tree["b"], node[size:])
@@ -79,7 +104,7 @@ def _trace_backbones(parent: Array, depth: Array, ends: Array, node: Array) -> i
 
 
 @kernel
-def _hang(parent: Array, lengths: Array, is_target: Array, backbones: Backbones) -> None:
+def _hang(parent: Positions, lengths: Lengths, is_target: Bools, backbones: Backbones) -> None:
     """Fill `place`, and each index's own deepest target as `left`."""
     node, place, marks, worst = backbones.node, backbones.place, backbones.marks, backbones.worst
     for tree in backbones.ends:
@@ -105,14 +130,22 @@ def _hang(parent: Array, lengths: Array, is_target: Array, backbones: Backbones)
 
 
 @kernel
-def _mark(lengths: Array, backbones: Backbones) -> None:
-    node, marks, worst = backbones.node, backbones.marks, backbones.worst
-    for tree in backbones.ends:
+def _mark(lengths: Lengths, backbones: Backbones, better: _Ends) -> int:
+    """Fill `marks` and `worst`. Returns how many ends it has replaced in `better`.
+
+    Beside a huge edge, floats cannot tell which of two short branches makes the longer route.
+    Measured from its own end, the wrong choice shows: a target hangs farther than that end is.
+    """
+    node, marks, worst, replaced = backbones.node, backbones.marks, backbones.worst, 0
+    for number in range(len(better)):
+        tree = backbones.ends[number]
         along, farthest, target = 0, -lengths[0], 0
         for index in range(tree["b"], tree["a"] - 1, -1):
             mark = marks[unsigned(index)]
             if index < tree["b"]:
                 along += lengths[unsigned(larger(node[index], node[index + 1]))]
+            if mark["left"] > along and mark["left"] > along * _ROUNDING:
+                better[number]["b"], replaced = worst[index]["left"], replaced + 1
             if along + mark["left"] > farthest:
                 farthest, target = along + mark["left"], worst[index]["left"]
             mark["from_b"], mark["right"], worst[index]["right"] = along, farthest, target
@@ -121,9 +154,12 @@ def _mark(lengths: Array, backbones: Backbones) -> None:
             mark = marks[unsigned(index)]
             if index > tree["a"]:
                 along += lengths[unsigned(larger(node[index], node[index - 1]))]
+            if mark["left"] > along and mark["left"] > along * _ROUNDING:
+                better[number]["a"], replaced = worst[index]["left"], replaced + 1
             if along + mark["left"] > farthest:
                 farthest, target = along + mark["left"], worst[index]["left"]
             mark["from_a"], mark["left"], worst[index]["left"] = along, farthest, target
+    return replaced
 
 
 @kernel
@@ -138,21 +174,28 @@ def _fill_guide(backbones: Backbones) -> None:
         backbones.guide[k] = index
 
 
+def _between(ends: Array, parent: Array, depth: Array, number: np.dtype[Any]) -> Backbones:
+    """The backbones between these ends, with nothing measured yet."""
+    node = np.empty(len(parent), np.int32)
+    node = node[: _trace_backbones(parent, depth, ends, node)]
+    marks, place = allocate(len(node), MARK.of(number)), allocate(len(parent), PLACE.of(number))
+    marks[0] = 0
+    place.view(np.uint8).fill(0)
+    return Backbones(node, ends, place, marks, np.zeros(len(node), WORST), node[:0], 0.0)
+
+
 def build_backbones(
     parent: Array, depth: Array, lengths: Array, is_target: Array, trees: int, unit: bool
 ) -> Backbones:
     """`lengths` holds `far` at position 0 and above each root."""
-    number = lengths.dtype
-    pending = np.empty(int(depth.max()) + 2, [("height", number), ("target", "i4")])
-    ends, node = np.empty(trees, ENDS), np.empty(len(parent), np.int32)
+    pending, ends = np.empty(int(depth.max()) + 2, DEEPEST.of(lengths.dtype)), np.empty(trees, ENDS)
     ends = ends[: _find_ends(depth, lengths, is_target, pending, ends)]
-    node = node[: _trace_backbones(parent, depth, ends, node)]
-    marks = allocate(len(node), [(name, number) for name in ("from_a", "from_b", "left", "right")])
-    marks[0] = 0
-    place = np.zeros(len(parent), [("index", "u4"), ("hangs", number)])
-    backbones = Backbones(node, ends, place, marks, np.zeros(len(node), WORST), node[:0], 0.0)
-    _hang(parent, lengths, is_target, backbones)
-    _mark(lengths, backbones)
+    for _ in range(_MOST_TRIES):
+        backbones = _between(ends.copy(), parent, depth, lengths.dtype)
+        _hang(parent, lengths, is_target, backbones)
+        if not _mark(lengths, backbones, ends):
+            break
+    node, marks = backbones.node, backbones.marks
     if len(ends) == 1 and not unit:
         scale = len(node) / max(float(marks[-1]["from_a"]), 1e-200)
         backbones = backbones._replace(guide=np.empty(len(node) + 2, np.int32), scale=scale)
@@ -177,58 +220,94 @@ def _last_before(backbones: Backbones, twice_middle: float, low: int, high: int)
     return int(first)
 
 
-@kernel
-def radius_of_one(backbones: Backbones, u: Array, radius: Array, worst: Array) -> None:
-    """The farthest target in the site's own tree. `worst` may be empty."""
-    for i in range(len(u)):
-        prefetch(backbones.place, u[ahead(u, i)])
-        place = backbones.place[unsigned(u[i])]
-        mark = backbones.marks[place["index"]]
-        radius[i] = place["hangs"] + larger(mark["from_a"], mark["from_b"])
-        if len(worst):
-            low, high = 0, len(backbones.ends) - 1
-            while low < high:
-                middle = (low + high) >> 1
-                after = backbones.ends[middle]["b"] < place["index"]
-                low, high = (middle + 1, high) if after else (low, middle)
-            ends = backbones.ends[low]
-            worst[i] = backbones.node[ends["a"] if mark["from_a"] >= mark["from_b"] else ends["b"]]
+@inline
+def _farthest(backbones: Backbones, site: int) -> tuple[float, int, bool]:
+    """The distance to its tree's farthest target, its index, and whether that target is `a`."""
+    place = backbones.place[unsigned(site)]
+    mark = backbones.marks[place["index"]]
+    radius = place["hangs"] + larger(mark["from_a"], mark["from_b"])
+    return radius, place["index"], mark["from_a"] >= mark["from_b"]
 
 
 @kernel
-def radius_of_two(
-    backbones: Backbones, u: Array, v: Array, places: Array, radius: Array, worst: Array
-) -> None:
-    """For a forest whose targets are all in one tree. `places` is scratch; `worst` may be empty."""
-    marks = backbones.marks
+def eccentricity(backbones: Backbones, batch: Batch) -> None:
+    """A step that answers with the distance to the farthest target in the tree of `u`."""
+    for i in range(len(batch.u)):
+        prefetch(backbones.place, batch.u[ahead(batch.u, i)])
+        batch.values[i] = bits(_farthest(backbones, batch.u[i])[0])
+
+
+@kernel
+def radius_in_several_trees(backbones: Backbones, batch: Batch) -> None:
+    """A step for targets in several trees. Only two trees, with a site in each, have an answer."""
+    for i in range(len(batch.u)):
+        early, late = smaller(batch.u[i], batch.v[i]), larger(batch.u[i], batch.v[i])
+        radius, index, is_a = _farthest(backbones, early)
+        late_radius, late_index, late_is_a = _farthest(backbones, late)
+        ends, late_ends = backbones.ends[1], backbones.ends[0]  # they were found backward
+        is_served = index >= ends["a"] and 0 < late_index <= late_ends["b"]
+        if late_radius > radius:
+            radius, ends, is_a = late_radius, late_ends, late_is_a
+        batch.values[i], batch.lacking[i] = bits(radius), len(backbones.ends) > 2 or not is_served
+        batch.first[i] = backbones.node[ends["a"] if is_a else ends["b"]]
+
+
+@inline
+def _places_of_sites(backbones: Backbones, batch: Batch) -> None:
+    """Put in the scratch where each pair hangs, the site nearer to `a` on the left."""
+    u, v, (left, right), (left_hangs, right_hangs) = (
+        batch.u,
+        batch.v,
+        batch.work[:2],
+        batch.wide_work,
+    )
     for i in range(len(u)):
         prefetch(backbones.place, u[ahead(u, i)])
         prefetch(backbones.place, v[ahead(u, i)])
         first, second = backbones.place[unsigned(u[i])], backbones.place[unsigned(v[i])]
-        swap = first["index"] > second["index"]
-        places[2 * i + swap], places[2 * i + 1 - swap] = first, second
+        left[i], left_hangs[i] = first["index"], bits(first["hangs"])
+        right[i], right_hangs[i] = second["index"], bits(second["hangs"])
     for i in range(len(u)):
-        prefetch(marks, places[2 * ahead(u, i)]["index"])
-        prefetch(marks, places[2 * ahead(u, i) + 1]["index"])
-        left, right = places[2 * i], places[2 * i + 1]
-        at_left, at_right = marks[left["index"]], marks[right["index"]]
-        left_a, left_b = left["hangs"] + at_left["from_a"], left["hangs"] + at_left["from_b"]
-        right_a, right_b = right["hangs"] + at_right["from_a"], right["hangs"] + at_right["from_b"]
+        # A site in a tree with no target has the index 0. It is no use, so the other stands twice.
+        first, second, first_hangs, second_hangs = left[i], right[i], left_hangs[i], right_hangs[i]
+        first_is_left = (second == 0) | ((first != 0) & (first <= second))
+        first_is_right = first > second
+        left[i], right[i] = choose(first_is_left, first, second), larger(first, second)
+        left_hangs[i] = choose(first_is_left, first_hangs, second_hangs)
+        right_hangs[i] = choose(first_is_right, first_hangs, second_hangs)
+        batch.lacking[i] = (first | second) == 0
+
+
+@kernel
+def radius_of_two(index: tuple[Backbones, bool], batch: Batch) -> None:
+    """A step for targets that are all in one tree. The flag asks for the worst target too."""
+    backbones, locates = index
+    marks, worst = backbones.marks, batch.first
+    _places_of_sites(backbones, batch)
+    (lefts, rights), (all_left_hangs, all_right_hangs) = batch.work[:2], batch.wide_work
+    for i in range(len(lefts)):
+        prefetch(marks, lefts[ahead(lefts, i)])
+        prefetch(marks, rights[ahead(lefts, i)])
+        left, right = unsigned(lefts[i]), unsigned(rights[i])
+        at_left, at_right = marks[left], marks[right]
+        left_hangs = number_of(all_left_hangs[i], at_left["from_a"])
+        right_hangs = number_of(all_right_hangs[i], at_left["from_a"])
+        left_a, left_b = left_hangs + at_left["from_a"], left_hangs + at_left["from_b"]
+        right_a, right_b = right_hangs + at_right["from_a"], right_hangs + at_right["from_b"]
         to_a, to_b = smaller(left_a, right_a), smaller(left_b, right_b)
         shared = (left_a < right_a) & (right_b < left_b)
-        lead_left = at_left["from_a"] - left["hangs"]
-        lead_right = at_right["from_b"] - right["hangs"]
-        last = _last_before(backbones, lead_left + right_a, left["index"], right["index"] - 1)
+        lead_left, lead_right = at_left["from_a"] - left_hangs, at_right["from_b"] - right_hangs
+        last = _last_before(backbones, lead_left + right_a, left, right - 1)
         after = unsigned(smaller(last + 1, len(marks) - 1))
         to_left = choose(shared, marks[unsigned(last)]["left"] - lead_left, 0)
         to_right = choose(shared, marks[after]["right"] - lead_right, 0)
-        radius[i] = larger(larger(to_a, to_b), larger(to_left, to_right))
-        if len(worst):
+        batch.values[i] = bits(larger(larger(to_a, to_b), larger(to_left, to_right)))
+        if locates:
             # A target that hangs beyond a site is never farther from it than that end is.
             farthest, worst[i] = larger(to_a, to_b), backbones.node[1 if to_a >= to_b else -1]
             target = backbones.worst[last]["left"]
-            if to_left > farthest and backbones.place[target]["index"] > left["index"]:
+            if to_left > farthest and backbones.place[target]["index"] > left:
                 farthest, worst[i] = to_left, target
             target = backbones.worst[after]["right"]
-            if to_right > farthest and backbones.place[target]["index"] < right["index"]:
+            if to_right > farthest and backbones.place[target]["index"] < right:
                 worst[i] = target

@@ -6,31 +6,38 @@ A value on an edge is kept at the position below the edge.
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from treequery.kernels.gather import ahead
 from treequery.kernels.hubs import GAP_MASK, Hubs, find_hanging
-from treequery.kernels.operations import Operation, Summary
-from treequery.kernels.plans import Plan, is_walked, pieces_of, plan_routes
+from treequery.kernels.operations import BUILT_IN, Operation, Summary
+from treequery.kernels.plans import plan_in
+from treequery.kernels.steps import Batch
+from treequery.kernels.types import Positions
 from treequery.runtime.arrays import allocate
 from treequery.runtime.intrinsics import (
     larger,
     load,
     prefetch,
-    put,
+    put_bits,
     store,
     unsigned,
 )
-from treequery.runtime.jit import inline, kernel
+from treequery.runtime.jit import Kernel, inline
 from treequery.runtime.threads import together
-from treequery.runtime.types import Array
+from treequery.runtime.types import Array, Int32s, Int64s, OneOf
+
+# Each operation fixes these two.
+VALUE, SUMMARY = OneOf(), OneOf()
+Values = Annotated[Array, VALUE]
+Summaries = Annotated[Array, SUMMARY]
 
 
 class Folds(NamedTuple):
-    values: Array  # by position
-    table: Array
+    values: Values  # by position
+    table: Summaries
     on_nodes: bool
     closing: int  # rows from a hub's piece without its last hub to the one with it
 
@@ -38,18 +45,32 @@ class Folds(NamedTuple):
 class Engine(NamedTuple):
     """The kernels of one operation."""
 
-    fill_upward: Callable[..., None]
-    fill_downward: Callable[..., None]
-    fill_level: Callable[..., None]
-    answer: Callable[..., None]
-    answer_one: Callable[..., Any]
-    roll_up: Callable[..., None]
+    operation: Operation
+    fill_upward: Kernel[..., None]
+    fill_downward: Kernel[..., None]
+    fill_level: Kernel[..., None]
+    fold_routes: Kernel[..., None]
+    roll_up: Kernel[..., None] | None
 
 
-@functools.lru_cache(maxsize=256)
+def answer_writer(operation: Operation) -> Callable[..., None]:
+    """Gives `write(summary, i, values, first, second)`, which stores the answer to query i."""
+    finish, numbers, places = operation.finish, len(operation.answers), operation.places
+
+    def write(summary: Summary, i: int, values: Array, first: Array, second: Array) -> None:
+        answer = finish(summary)
+        put_bits(values, i, answer[:numbers])
+        if places > 0:
+            first[unsigned(i)] = answer[numbers]
+        if places > 1:
+            second[unsigned(i)] = answer[-1]
+
+    return inline(write)
+
+
 def engine(operation: Operation) -> Engine:
-    lift, join, flip, finish = operation.lift, operation.join, operation.flip, operation.finish
-    identity = operation.identity
+    lift, join, flip, identity = operation.lift, operation.join, operation.flip, operation.identity
+    write_answer = answer_writer(operation)
 
     @inline
     def term(values: Array, x: Any) -> Summary:
@@ -65,7 +86,7 @@ def engine(operation: Operation) -> Engine:
                 above = load(table[unsigned(layout.parent[unsigned(x)])])
                 store(table[unsigned(x)], join(term(folds.values, x), above))
 
-    def fill_downward(layout: Hubs, folds: Folds, hanging: Array) -> None:
+    def fill_downward(layout: Hubs, folds: Folds, hanging: Positions) -> None:
         parent, anchor, table = layout.parent, layout.anchor, folds.table[len(layout.parent) :]
         for h in range(len(layout.hubs) - 1, -1, -1):  # up each spine
             below, summary = np.int64(layout.hubs[h]["position"]), identity
@@ -74,7 +95,7 @@ def engine(operation: Operation) -> Engine:
                 summary = join(term(folds.values, x if folds.on_nodes else below), summary)
                 store(table[unsigned(x)], summary)
                 below, x = x, np.int64(parent[unsigned(x)])
-        for y in hanging[: find_hanging(layout, hanging)]:  # then what hangs from the spines
+        for y in hanging:  # then what hangs from the spines
             above = load(table[unsigned(parent[unsigned(y)])])
             store(table[unsigned(y)], join(term(folds.values, y), above))
 
@@ -90,10 +111,10 @@ def engine(operation: Operation) -> Engine:
         spine = load(folds.table[layout.parent[position]])
         return spine if folds.on_nodes else join(term(folds.values, position), spine)
 
-    def fill_level(layout: Hubs, folds: Folds, steps: Array, level: int) -> None:
-        """Fold from each hub to the hub of this rank that it sees; level -1 prepares `steps`."""
+    def fill_level(layout: Hubs, folds: Folds, links: Summaries, level: int) -> None:
+        """Fold from each hub to the hub of this rank that it sees; level -1 prepares `links`."""
         hubs, rank = layout.hubs, 1 << larger(level, 0)
-        rising, falling = steps[: len(hubs)], steps[len(hubs) :]
+        rising, falling = links[: len(hubs)], links[len(hubs) :]
         if level < 0:
             for h in range(1, len(hubs)):
                 between = above_hub(layout, folds, h)
@@ -123,7 +144,7 @@ def engine(operation: Operation) -> Engine:
             load(table[unsigned(from_u)]), load(table[unsigned(from_u_hub + folds.closing)])
         )
         backward = join(load(table[unsigned(from_v)]), load(table[unsigned(from_v_hub)]))
-        return finish(join(outward, flip(backward)))
+        return join(outward, flip(backward))
 
     @inline
     def walk(parent: Array, folds: Folds, u: int, v: int) -> Any:
@@ -136,98 +157,85 @@ def engine(operation: Operation) -> Engine:
                 inward, v = join(term(folds.values, v), inward), parent[unsigned(v)]
         if folds.on_nodes:
             outward = join(outward, term(folds.values, u))
-        return finish(join(outward, inward))
+        return join(outward, inward)
 
-    def answer(parent: Array, folds: Folds, u: Array, v: Array, plan: Plan, out: Any) -> None:
-        from_u, from_u_hub, from_v_hub, from_v, tabled, walked = plan
+    def fold_routes(index: tuple[Positions, Folds], batch: Batch) -> None:
+        """A step, after `plan_routes`, that answers."""
+        (parent, folds), u, v = index, batch.u, batch.v
+        from_u, from_u_hub, from_v_hub, from_v, tabled, walked = plan_in(batch)
         for j in range(len(tabled)):
             soon, i = unsigned(tabled[ahead(tabled, j)]), unsigned(tabled[j])
             prefetch(folds.table, from_u[soon])
             prefetch(folds.table, from_u_hub[soon] + folds.closing)
             prefetch(folds.table, from_v_hub[soon])
             prefetch(folds.table, from_v[soon])
-            put(out, i, assemble(folds, from_u[i], from_u_hub[i], from_v_hub[i], from_v[i]))
+            summary = assemble(folds, from_u[i], from_u_hub[i], from_v_hub[i], from_v[i])
+            write_answer(summary, i, batch.values, batch.first, batch.second)
         for j in range(len(walked)):
             soon, i = unsigned(walked[ahead(walked, j)]), unsigned(walked[j])
             for end in (u[soon], v[soon]):
                 prefetch(parent, end)
                 prefetch(folds.values, end)
-            put(out, i, walk(parent, folds, u[i], v[i]))
+            summary = walk(parent, folds, u[i], v[i])
+            write_answer(summary, i, batch.values, batch.first, batch.second)
 
-    def answer_one(index: tuple[Hubs, Folds], u: int, v: int) -> Any:
-        """The first field of the answer."""
-        layout, folds = index
-        prefetch(folds.table, u)
-        prefetch(folds.table, v)
-        a, b = layout.anchor[unsigned(u)], layout.anchor[unsigned(v)]
-        if is_walked(u, v, a, b):
-            return walk(layout.parent, folds, u, v)[0]
-        return assemble(folds, *pieces_of(layout, u, v, a, b))[0]
-
-    def roll_up(depth: Array, values: Array, pending: Array, out: Any) -> None:
-        """Fold every subtree. `pending[d]` gathers the subtrees at depth d for their parent."""
+    def roll_up(depth: Int32s, folds: Folds, out: Int64s, places: Positions) -> None:
+        """Fold every subtree. Row d of the table gathers those at depth d for their parent."""
+        pending = folds.table
         for level in range(len(pending)):
             store(pending[level], identity)
         for x in range(len(depth) - 1, 0, -1):
             siblings, children = pending[unsigned(depth[x])], pending[unsigned(depth[x] + 1)]
-            summary = join(term(values, x), load(children))
+            below = load(children)
+            with_own = join(term(folds.values, x), below)
             store(children, identity)
-            store(siblings, join(summary, load(siblings)))
-            put(out, x, finish(summary))
+            store(siblings, join(with_own, load(siblings)))
+            write_answer(with_own if folds.on_nodes else below, x, out, places, places)
 
-    name = operation.name
-    answer_one.__name__ = answer_one.__qualname__ = f"fold_{name}"
+    def compiled(function: Callable[..., None]) -> Kernel[..., None]:
+        return Kernel(function, operation.name, types_of(operation))
+
     return Engine(
-        kernel(fill_upward, name),
-        kernel(fill_downward, name),
-        kernel(fill_level, name),
-        kernel(answer, name),
-        inline(answer_one),
-        kernel(roll_up, name),
+        operation,
+        compiled(fill_upward),
+        compiled(fill_downward),
+        compiled(fill_level),
+        compiled(fold_routes),
+        compiled(roll_up) if operation.rolls_up else None,
     )
 
 
-def record_of(fields: tuple[str, ...]) -> np.dtype[Any]:
-    return np.dtype([(f"f{i}", field) for i, field in enumerate(fields)])
+def types_of(operation: Operation) -> dict[OneOf, np.dtype[Any]]:
+    return {VALUE: np.dtype(operation.value), SUMMARY: operation.summary}
 
 
-class RouteIndex:
-    """One operation over one set of values, ready for any route."""
-
-    def __init__(self, layout: Hubs, operation: Operation, values: Array, on_nodes: bool) -> None:
-        self.operation, self._layout, self._engine = operation, layout, engine(operation)
-        size, hubs, summary = len(values), len(layout.hubs), record_of(operation.fields)
-        levels = int(layout.visible[0]).bit_length()
-        closing = levels * hubs if on_nodes else 0
-        table = allocate(2 * size + levels * hubs + closing, summary)
-        self._folds = folds = Folds(values, table, on_nodes, closing)
-        kernels, steps = self._engine, allocate(2 * hubs, summary)
-        together(
-            size,
-            lambda: kernels.fill_upward(layout, folds),
-            lambda: kernels.fill_downward(layout, folds, np.empty(size, np.int32)),
-        )
-        kernels.fill_level(layout, folds, steps, -1)
-        together(
-            size,
-            *[
-                functools.partial(kernels.fill_level, layout, folds, steps, k)
-                for k in range(levels)
-            ],
-        )
-
-    def fold(self, u: Array, v: Array, *out: Array, upward: bool = False) -> None:
-        plan = plan_routes(self._layout, u, v, upward)
-        self._engine.answer(self._layout.parent, self._folds, u, v, plan, out)
-
-    def one_route(self) -> tuple[Callable[..., Any], Any]:
-        """The `solve` and the `index` of a single query."""
-        return self._engine.answer_one, (self._layout, self._folds)
+ENGINES = {name: engine(operation) for name, operation in BUILT_IN.items()}
 
 
-def fold_subtrees(depth: Array, operation: Operation, values: Array) -> Array:
-    """The operation's answer for the subtree at each position."""
-    out = np.zeros(len(depth), operation.answers[0])
-    pending = allocate(int(depth.max()) + 2, record_of(operation.fields))
-    engine(operation).roll_up(depth, values, pending, (out,))
-    return out
+def build_folds(kernels: Engine, layout: Hubs, values: Array, on_nodes: bool) -> Folds:
+    size, hubs, summary = len(values), len(layout.hubs), kernels.operation.summary
+    levels = int(layout.visible[0]).bit_length()
+    closing = levels * hubs if on_nodes else 0
+    folds = Folds(values, allocate(2 * size + levels * hubs + closing, summary), on_nodes, closing)
+
+    def fill_downward() -> None:
+        hanging = np.empty(size, np.int32)
+        kernels.fill_downward(layout, folds, hanging[: find_hanging(layout, hanging)])
+
+    together(size, lambda: kernels.fill_upward(layout, folds), fill_downward)
+    fill_level = functools.partial(kernels.fill_level, layout, folds, allocate(2 * hubs, summary))
+    fill_level(-1)
+    together(size, *(functools.partial(fill_level, level) for level in range(levels)))
+    return folds
+
+
+def fold_subtrees(
+    kernels: Engine, depth: Array, values: Array, on_nodes: bool
+) -> tuple[Array, Array]:
+    """By position, the number and the place, if there is one, that answer for the subtree."""
+    assert kernels.roll_up is not None
+    operation = kernels.operation
+    out, places = np.zeros(len(depth), np.int64), np.zeros(len(depth) * operation.places, np.int32)
+    pending = allocate(int(depth.max()) + 2, operation.summary)
+    kernels.roll_up(depth, Folds(values, pending, on_nodes, 0), out, places)
+    return out, places

@@ -1,14 +1,18 @@
 """Indexed reads, `source[index]`, with the cache misses overlapped and shared between threads."""
 
+from typing import Annotated
+
 import numpy as np
 
 from treequery.runtime.arrays import plain
 from treequery.runtime.intrinsics import larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.threads import LONG_CHUNK, spread
-from treequery.runtime.types import Array
+from treequery.runtime.types import Array, Int32s, OneOf
 
 LOOK_AHEAD = 64  # items between asking for memory and using it
+
+_Items = Annotated[Array, OneOf("int8", "int32", "int64")]  # one loop for each size of item
 
 
 @inline
@@ -18,7 +22,8 @@ def ahead(items: Array, i: int) -> int:
     return later
 
 
-def _gather(source: Array, index: Array, out: Array) -> None:
+@inline
+def gather(source: Array, index: Array, out: Array) -> None:
     early = larger(len(index) - LOOK_AHEAD, 0)
     for i in range(early):
         prefetch(source, index[i + LOOK_AHEAD])
@@ -27,15 +32,18 @@ def _gather(source: Array, index: Array, out: Array) -> None:
         out[unsigned(i)] = source[unsigned(index[unsigned(i)])]
 
 
-gather, _take = inline(_gather), kernel(_gather)
+@kernel
+def _take(source: _Items, index: Int32s, out: _Items) -> None:
+    gather(source, index, out)
 
 
 def take(source: Array, index: Array, out: Array | None = None) -> Array:
     """`source[index]` for a flat int32 `index` that is known to be in range."""
     result = np.empty(len(index), source.dtype) if out is None else out
-    if source.dtype == object or len(index) < 1000:
+    is_compiled = source.itemsize in (1, 4, 8) and not source.dtype.hasobject
+    if len(index) < 1000 or not (is_compiled and result.flags.carray):
         return source.take(index, out=result, mode="clip")
-    bits = f"i{source.itemsize}"  # one compiled loop for each size of item
+    bits, index = f"i{source.itemsize}", plain(index, np.int32)
     items, target = plain(source).view(bits), result.view(bits)
     spread(lambda lo, hi: _take(items, index[lo:hi], target[lo:hi]), len(index), LONG_CHUNK)
     return result

@@ -11,12 +11,14 @@ Hub h has the bush 2h below it and the link 2h + 1 above it. A node's *anchor* p
 with its *gap*: how many positions before the hub it meets the spine. Hubs and bushes have gap 0.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from treequery.kernels.gather import ahead, gather
-from treequery.runtime.arrays import Scratch, allocate
+from treequery.kernels.steps import Batch
+from treequery.kernels.types import Positions
+from treequery.runtime.arrays import allocate
 from treequery.runtime.intrinsics import (
     choose,
     highest_bit,
@@ -27,7 +29,7 @@ from treequery.runtime.intrinsics import (
     unsigned,
 )
 from treequery.runtime.jit import inline, kernel
-from treequery.runtime.types import Array
+from treequery.runtime.types import Array, Int32s
 
 GAP_BITS = 6
 BLOCK = 1 << GAP_BITS
@@ -41,19 +43,22 @@ HUB = np.dtype([("position", "u4"), ("parent", "u4"), ("rank", "u4")])
 # The hub above a cluster, and the XOR of the ranks from that hub up to position 0.
 HEAD = np.dtype([("hub", "u4"), ("ranks", "u4")])
 
+HubRecords = Annotated[Array, HUB]
+_Heads = Annotated[Array, HEAD]
+
 
 class Hubs(NamedTuple):
-    parent: Array  # by position
-    depth: Array  # by position
-    anchor: Array  # by position
-    hubs: Array  # HUB records, in preorder
-    heads: Array  # HEAD records, by cluster
-    visible: Array  # by hub: the ranks at or below it that no higher rank hides
-    lowest: Array  # row k, flattened: the LCA of the hubs h and h + 2**k // 2
+    parent: Positions  # by position
+    depth: Int32s  # by position
+    anchor: Int32s  # by position
+    hubs: HubRecords  # in preorder
+    heads: _Heads  # by cluster
+    visible: Int32s  # by hub: the ranks at or below it that no higher rank hides
+    lowest: Int32s  # row k, flattened: the LCA of the hubs h and h + 2**k // 2
 
 
 @kernel
-def _block_minima(parent: Array, minima: Array) -> None:
+def _block_minima(parent: Positions, minima: Positions) -> None:
     for block in range(len(minima)):
         above = parent[1 + block * BLOCK : 1 + (block + 1) * BLOCK]
         least = above[0]
@@ -63,7 +68,7 @@ def _block_minima(parent: Array, minima: Array) -> None:
 
 
 @kernel
-def _anchor(parent: Array, hubs: Array, anchor: Array) -> None:
+def _anchor(parent: Positions, hubs: HubRecords, anchor: Int32s) -> None:
     for h in range(len(hubs)):
         anchor[hubs[h]["position"]] = h << HUB_SHIFT
     for h in range(len(hubs) - 1, -1, -1):  # backward, as each spine is, for the cache's sake
@@ -78,7 +83,7 @@ def _anchor(parent: Array, hubs: Array, anchor: Array) -> None:
 
 
 @kernel
-def _rank(hubs: Array, heads: Array, visible: Array, clashes: Array) -> None:
+def _rank(hubs: HubRecords, heads: _Heads, visible: Int32s, clashes: Int32s) -> None:
     """Going up, take the least rank that is not visible below and hides every repeated one."""
     for h in range(len(hubs) - 1, -1, -1):
         taken = visible[h] | ((1 << (highest_bit(clashes[h]) + 1)) - 1)
@@ -115,8 +120,8 @@ def find_hubs(parent: Array, depth: Array) -> Hubs:
     return Hubs(parent, depth, anchor, hubs, heads, visible, lowest.reshape(-1))
 
 
-@inline
-def find_hanging(layout: Hubs, out: Array) -> int:
+@kernel
+def find_hanging(layout: Hubs, out: Positions) -> int:
     """List the nodes that are in a link but not on its spine, and return their count."""
     count = 0
     for x in range(len(layout.anchor)):
@@ -128,26 +133,29 @@ def find_hanging(layout: Hubs, out: Array) -> int:
 
 
 @inline
-def _covering_cells(a: int, b: int, hubs: int) -> tuple[int, int]:
+def _covering_cells(u_anchor: int, v_anchor: int, hubs: int) -> tuple[int, int]:
     """The two cells of `lowest` that cover the preorder range between two anchors' hubs."""
-    first, last = np.int32(smaller(a, b)) >> HUB_SHIFT, np.int32(larger(a, b)) >> HUB_SHIFT
+    first, last = (
+        np.int32(smaller(u_anchor, v_anchor)) >> HUB_SHIFT,
+        np.int32(larger(u_anchor, v_anchor)) >> HUB_SHIFT,
+    )
     k = highest_bit(unsigned(2 * (last - first) + 1))
     return k * hubs + first, k * hubs + last - (unsigned(1 << k) >> 1)
 
 
 @inline
-def top_hub(layout: Hubs, a: int, b: int) -> int:
+def top_hub(layout: Hubs, u_anchor: int, v_anchor: int) -> int:
     """The LCA of two anchors' hubs."""
-    left, right = _covering_cells(a, b, len(layout.hubs))
+    left, right = _covering_cells(u_anchor, v_anchor, len(layout.hubs))
     return int(smaller(layout.lowest[unsigned(left)], layout.lowest[unsigned(right)]))
 
 
 @inline
-def top_hubs(layout: Hubs, a: Array, b: Array, top: Array, spare: Array) -> None:
+def top_hubs(layout: Hubs, u_anchor: Array, v_anchor: Array, top: Array, spare: Array) -> None:
     """`top_hub` for many pairs. The arithmetic has a loop of its own, which is vectorised."""
-    for i in range(len(a)):
-        top[i], spare[i] = _covering_cells(a[i], b[i], len(layout.hubs))
-    for i in range(len(a)):
+    for i in range(len(u_anchor)):
+        top[i], spare[i] = _covering_cells(u_anchor[i], v_anchor[i], len(layout.hubs))
+    for i in range(len(u_anchor)):
         top[i] = smaller(layout.lowest[unsigned(top[i])], layout.lowest[unsigned(spare[i])])
 
 
@@ -160,13 +168,12 @@ def walk_to_lca(parent: Array, u: int, v: int) -> int:
 
 
 @inline
-def _gap_to_lca(u: int, v: int, a: int, b: int, top: int) -> int:
+def _gap_to_lca(u: int, v: int, u_anchor: int, v_anchor: int, top: int) -> int:
     """How far the LCA stands before the top hub; -1 if the ends may hang from one node together."""
-    a_gap, b_gap = (
-        (a & GAP_MASK) * (a >> HUB_SHIFT == top),
-        (b & GAP_MASK) * (b >> HUB_SHIFT == top),
-    )
-    return int(larger(a_gap, b_gap) | -((a == b) & are_close(u, v)))
+    u_gap = (u_anchor & GAP_MASK) * (u_anchor >> HUB_SHIFT == top)
+    v_gap = (v_anchor & GAP_MASK) * (v_anchor >> HUB_SHIFT == top)
+    must_walk = (u_anchor == v_anchor) & are_close(u, v)
+    return int(larger(u_gap, v_gap) | -must_walk)
 
 
 @inline
@@ -176,16 +183,18 @@ def are_close(u: int, v: int) -> bool:
 
 
 @kernel
-def lca(layout: Hubs, u: Array, v: Array, out: Array, work: Scratch) -> None:
-    a, b, gap = work
-    gather(layout.anchor, u, a)
-    gather(layout.anchor, v, b)
-    top_hubs(layout, a, b, out, gap)
+def lca(layout: Hubs, batch: Batch) -> None:
+    """A step that answers with the LCA; there is none for ends in different trees."""
+    u, v, out = batch.u, batch.v, batch.first
+    u_anchor, v_anchor, top, gap, walks = batch.work[:5]
+    gather(layout.anchor, u, u_anchor)
+    gather(layout.anchor, v, v_anchor)
+    top_hubs(layout, u_anchor, v_anchor, top, gap)
     for i in range(len(u)):
-        gap[i] = _gap_to_lca(u[i], v[i], a[i], b[i], out[i])
-    walks, count = a, 0
+        gap[i] = _gap_to_lca(u[i], v[i], u_anchor[i], v_anchor[i], top[i])
+    count = 0
     for i in range(len(u)):
-        out[i] = layout.hubs[unsigned(out[i])]["position"] - gap[i]
+        out[i] = layout.hubs[unsigned(top[i])]["position"] - gap[i]
         walks[unsigned(count)] = i
         count += gap[i] < 0
     walks = walks[:count]
@@ -193,17 +202,33 @@ def lca(layout: Hubs, u: Array, v: Array, out: Array, work: Scratch) -> None:
         later, i = unsigned(walks[ahead(walks, j)]), unsigned(walks[j])
         prefetch(layout.parent, larger(u[later], v[later]))
         out[i] = walk_to_lca(layout.parent, u[i], v[i])
+    for i in range(len(u)):
+        batch.lacking[i] = out[i] == 0
+
+
+@inline
+def legs(depth: Array, batch: Batch, up: Array, down: Array) -> None:
+    """After `lca`: the edges from u up to it, and from there down to v."""
+    gather(depth, batch.u, up)
+    gather(depth, batch.v, down)
+    for i in range(len(up)):
+        prefetch(depth, batch.first[ahead(up, i)])
+        top = depth[unsigned(batch.first[i])]
+        up[i], down[i] = up[i] - top, down[i] - top
+
+
+@kernel
+def hops(depth: Int32s, batch: Batch) -> None:
+    """A step, after `lca`, that answers with the count of edges."""
+    up, down = batch.work[:2]
+    legs(depth, batch, up, down)
+    for i in range(len(up)):
+        batch.values[i] = up[i] + down[i]
 
 
 @inline
 def one_lca(layout: Hubs, u: int, v: int) -> int:
-    a, b = layout.anchor[unsigned(u)], layout.anchor[unsigned(v)]
-    top = top_hub(layout, a, b)
-    gap = _gap_to_lca(u, v, a, b, top)
+    u_anchor, v_anchor = layout.anchor[unsigned(u)], layout.anchor[unsigned(v)]
+    top = top_hub(layout, u_anchor, v_anchor)
+    gap = _gap_to_lca(u, v, u_anchor, v_anchor, top)
     return walk_to_lca(layout.parent, u, v) if gap < 0 else layout.hubs[top]["position"] - gap
-
-
-@inline
-def one_hops(layout: Hubs, u: int, v: int) -> int:
-    depth = layout.depth
-    return int(depth[unsigned(u)] + depth[unsigned(v)] - 2 * depth[unsigned(one_lca(layout, u, v))])

@@ -4,7 +4,7 @@ import numpy as np
 
 from treequery.runtime.intrinsics import highest_bit, lowest_bit, word
 from treequery.runtime.jit import inline, kernel
-from treequery.runtime.types import Array
+from treequery.runtime.types import Array, Bytes, Int64s
 
 WIDEST = 21  # bytes for one int64: a sign, 19 digits and a line end
 
@@ -20,7 +20,7 @@ def is_space(byte: int) -> bool:
 
 
 @kernel
-def _next_space(data: Array, at: int) -> int:
+def _next_space(data: Bytes, at: int) -> int:
     while at < len(data) and not is_space(data[at]):
         at += 1
     return at
@@ -35,7 +35,7 @@ def cuts_between_tokens(data: Array, step: int) -> list[int]:
 
 
 @kernel
-def count_tokens(data: Array) -> int:
+def count_tokens(data: Bytes) -> int:
     count = np.int32(len(data) > 0 and not is_space(data[0]))
     before, after = data[:-1], data[1:]
     for i in range(len(after)):
@@ -56,7 +56,7 @@ def _short_number(bytes_: int) -> tuple[int, int]:
 
 
 @kernel
-def parse_tokens(data: Array, out: Array) -> tuple[int, int]:
+def parse_tokens(data: Bytes, out: Int64s) -> tuple[int, int]:
     """Fill `out`. Returns how many were read, and the byte that starts the next or a bad token."""
     at, size = 0, len(data)
     for i in range(len(out)):
@@ -94,7 +94,7 @@ def write_digits(magnitude: np.uint64, out: Array, at: int) -> int:
 
 
 @kernel
-def print_lines(numbers: Array, out: Array) -> int:
+def print_lines(numbers: Int64s, out: Bytes) -> int:
     """Write one number a line, and return the count of bytes."""
     at = 0
     for number in numbers:

@@ -5,31 +5,36 @@ The hubs and their spines are split into longest paths. Each path is laid out by
 height reached. An ancestor inside the node's own cluster is a short walk away.
 """
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from treequery.kernels.gather import gather
-from treequery.kernels.hubs import GAP_MASK, HUB_SHIFT, Hubs
-from treequery.runtime.arrays import Scratch, allocate
+from treequery.kernels.hubs import GAP_MASK, HUB_SHIFT, HubRecords, Hubs, legs
+from treequery.kernels.steps import Batch
+from treequery.kernels.types import Positions
+from treequery.runtime.arrays import allocate
 from treequery.runtime.intrinsics import choose, larger, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
-from treequery.runtime.types import Array
+from treequery.runtime.types import Array, Bools, Int64s
 
 LEAST_EXTENSION = 32  # so that in a shallow tree every ladder reaches the root
 
 # A hub's ancestor at depth d is `rungs[base + d]`, for d from `top` to the hub's own `depth`.
 # A hub stands at the top.
 LADDER = np.dtype([("base", "i4"), ("top", "i4"), ("depth", "i4"), ("position", "i4")])
+_LadderRecords = Annotated[Array, LADDER]
 
 
 class Ladders(NamedTuple):
-    ladder: Array  # by hub
-    rungs: Array
+    ladder: _LadderRecords  # by hub
+    rungs: Positions
 
 
 @kernel
-def _measure(hubs: Array, deepest_first: Array, ladder: Array, is_foot: Array) -> int:
+def _measure(
+    hubs: HubRecords, deepest_first: Int64s, ladder: _LadderRecords, is_foot: Bools
+) -> int:
     size = 0
     for foot in deepest_first:
         if not is_foot[foot]:
@@ -53,7 +58,7 @@ def _measure(hubs: Array, deepest_first: Array, ladder: Array, is_foot: Array) -
 
 
 @kernel
-def _fill(layout: Hubs, feet: Array, ladder: Array, rungs: Array) -> None:
+def _fill(layout: Hubs, feet: Int64s, ladder: _LadderRecords, rungs: Positions) -> None:
     for foot in feet:
         x, base = unsigned(ladder[foot]["position"]), ladder[foot]["base"]
         for depth in range(ladder[foot]["depth"], ladder[foot]["top"] - 1, -1):
@@ -86,12 +91,17 @@ def _rung(layout: Hubs, index: Ladders, anchor: int, goal: int) -> tuple[int, in
     return ladder["base"] + smaller(goal, bottom), meets_spine | ((bottom - goal) >> 31)
 
 
-@kernel
-def ancestors(
-    layout: Hubs, index: Ladders, u: Array, steps: Array, floor: int, out: Array, work: Scratch
-) -> None:
+class Climb(NamedTuple):
+    layout: Hubs
+    ladders: Ladders
+    is_far_end: bool = False  # the climb stops at the root and goes to `v`, for a later step
+
+
+@inline
+def _climb(climb: Climb, u: Array, steps: Array, floor: int, out: Array, batch: Batch) -> None:
     """Go `steps` edges up, but not above the depth `floor`: 0 stops at the root, -1 passes it."""
-    anchor, left, last = work
+    layout, index = climb.layout, climb.ladders
+    anchor, left, last, walks = batch.work[:4]
     gather(layout.anchor, u, anchor)
     gather(layout.depth, u, left)
     for i in range(len(u)):
@@ -103,7 +113,7 @@ def ancestors(
     for i in range(len(u)):
         in_cluster = out[i] > last[i]
         out[i], left[i] = choose(in_cluster, u[i], out[i]), left[i] * in_cluster
-    walks, count = anchor, 0
+    count = 0
     for i in range(len(u)):
         walks[unsigned(count)] = i
         count += left[i] != 0
@@ -114,3 +124,25 @@ def ancestors(
             out[i], left[i] = layout.parent[unsigned(out[i])], left[i] - 1
             walks[unsigned(count)] = i
             count += left[i] != 0
+
+
+@kernel
+def ancestors(climb: Climb, batch: Batch) -> None:
+    """A step that goes `k` edges up from `u`."""
+    out, floor = (batch.v, 0) if climb.is_far_end else (batch.first, -1)
+    _climb(climb, batch.u, batch.k, floor, out, batch)
+    for i in range(len(out)):
+        batch.lacking[i] = out[i] == 0
+
+
+@kernel
+def jump(climb: Climb, batch: Batch) -> None:
+    """A step, after `lca`, that goes `k` edges along the route: up from `u`, or else from `v`."""
+    up, down, start, steps = batch.work[4], batch.work[5], batch.work[6], batch.wide_work[0]
+    legs(climb.layout.depth, batch, up, down)
+    for i in range(len(up)):
+        rises, before_v = batch.k[i] <= up[i], up[i] + down[i] - batch.k[i]
+        start[i] = choose(rises, batch.u[i], batch.v[i])
+        steps[i] = choose(rises, batch.k[i], larger(before_v, 0))
+        batch.lacking[i] |= before_v < 0
+    _climb(climb, start, steps, 0, batch.first, batch)

@@ -3,32 +3,36 @@
 A key's number is its vertex while a tree is built, and its position afterwards. 0 means absent.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from treequery.kernels.gather import ahead
 from treequery.runtime.intrinsics import choose, larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
-from treequery.runtime.types import Array
+from treequery.runtime.types import STRIDED, Array, Int32s, Int64s
 
 SLOT = np.dtype([("key", "i8"), ("number", "u4")])
 SLOTS_PER_KEY = 3
+
+Slots = Annotated[Array, SLOT]
+_Keys = Annotated[Array, "int64", STRIDED]
+_Numbers = Annotated[Array, "int32", STRIDED]
 
 
 class Direct(NamedTuple):
     first: int
     span: int
-    numbers: Array  # by key - first + 1; empty where that is the number itself
+    numbers: Int32s  # by key - first + 1; empty where that is the number itself
 
 
 class Hashed(NamedTuple):
-    slots: Array  # open addressing
+    slots: Slots  # open addressing
     multiplier: int  # odd and random, so that no set of keys is slow every time
 
 
 @kernel
-def bounds(keys: Array) -> tuple[int, int]:
+def bounds(keys: _Keys) -> tuple[int, int]:
     least = most = keys[0]
     for i in range(len(keys)):
         least, most = smaller(least, keys[i]), larger(most, keys[i])
@@ -43,14 +47,9 @@ def _direct(table: Direct, key: int) -> int:
 
 
 @kernel
-def find_direct(table: Direct, keys: Array, out: Array) -> None:
+def find_direct(table: Direct, keys: _Keys, out: _Numbers) -> None:
     for i in range(len(keys)):
         out[i] = _direct(table, keys[i])
-
-
-@inline
-def find_two_direct(table: Direct, u: int, v: int) -> tuple[int, int]:
-    return _direct(table, u), _direct(table, v)
 
 
 @inline
@@ -85,7 +84,7 @@ def _slot_in_turn(table: Hashed, keys: Array, homes: Array, i: int) -> Any:
 
 
 @kernel
-def insert(table: Hashed, keys: Array, out: Array) -> None:
+def insert(table: Hashed, keys: Int64s, out: Int32s) -> None:
     """Give each new key the vertex of its row. `out` gets the vertex of each key's first row."""
     _find_homes(table, keys, out)
     for i in range(len(keys)):
@@ -95,20 +94,13 @@ def insert(table: Hashed, keys: Array, out: Array) -> None:
 
 
 @kernel
-def find_hashed(table: Hashed, keys: Array, out: Array) -> None:
+def find_hashed(table: Hashed, keys: _Keys, out: _Numbers) -> None:
     _find_homes(table, keys, out)
     for i in range(len(keys)):
         out[i] = _slot_in_turn(table, keys, out, i)["number"]
 
 
-@inline
-def find_two_hashed(table: Hashed, u: int, v: int) -> tuple[int, int]:
-    slots, u_home, v_home = table.slots, _home(table, u), _home(table, v)
-    prefetch(slots, v_home)
-    return int(_slot(slots, u, u_home)["number"]), int(_slot(slots, v, v_home)["number"])
-
-
 @kernel
-def renumber(slots: Array, numbers: Array) -> None:
+def renumber(slots: Slots, numbers: Int32s) -> None:
     for i in range(len(slots)):
         slots[i]["number"] = numbers[slots[i]["number"]]

@@ -2,22 +2,27 @@
 
 A *summary* describes a stretch of a route. `lift` makes one of a value and its position, `join`
 puts two stretches end to end, `flip` turns one around, and `finish` reads the answer from it.
+Values come as `coding.py` makes them. Each operation in `BUILT_IN` is compiled into the wheel.
 """
 
 import functools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from treequery.runtime.intrinsics import choose, larger, larger_present, smaller, smaller_present
+from treequery.runtime.intrinsics import CFunction, address_of, choose, larger, on_stack, smaller
 from treequery.runtime.jit import inline
 
 Summary: TypeAlias = tuple[Any, ...]
 
 POSITION = "int32"  # as a field; 0 in the summary of no values
+SKIPPED = math.inf  # a float that means and rises pass over
+
+_frexp = CFunction("frexp", "float64", "float64", "int64")
+_ldexp = CFunction("ldexp", "float64", "float64", "int32")
+_new_exponent = on_stack(np.int32, 2)
 
 
 @inline
@@ -25,16 +30,27 @@ def _same(summary: Summary) -> Summary:
     return summary
 
 
-@dataclass(frozen=True, eq=False)
-class Operation:
-    name: str | None  # in the disk cache; None keeps the compiled code out of it
+class Operation(NamedTuple):
+    name: str | None  # None keeps its compiled code off the disk
+    value: Any  # the dtype that it folds
     fields: tuple[str, ...]  # the dtypes that a summary is stored in
-    answers: tuple[str, ...]  # the dtypes of what `finish` returns
+    answers: tuple[str, ...]  # the dtypes of the numbers that `finish` returns
     identity: Summary
     lift: Callable[[Any, int], Summary]
     join: Callable[[Summary, Summary], Summary]
     flip: Callable[[Summary], Summary] = _same
     finish: Callable[[Summary], Summary] = _same
+    places: int = 0  # how many positions `finish` returns after the numbers
+    rolls_up: bool = True  # whether it makes sense for a subtree, which has no direction
+
+    @property
+    def summary(self) -> np.dtype[Any]:
+        return record_of(self.fields)
+
+
+@functools.cache
+def record_of(fields: tuple[str, ...]) -> np.dtype[Any]:
+    return np.dtype([(f"f{i}", field) for i, field in enumerate(fields)])
 
 
 def _wide(number: str) -> str:
@@ -59,8 +75,7 @@ def _alone(value: Any, position: int) -> Summary:
 def both_ways(one_way: Operation) -> Operation:
     """Give `flip` to an operation that has none, by folding both directions side by side."""
     lift, join, finish, width = one_way.lift, one_way.join, one_way.finish, len(one_way.fields)
-    return replace(
-        one_way,
+    return one_way._replace(
         fields=one_way.fields * 2,
         identity=one_way.identity * 2,
         lift=inline(lambda value, position: lift(value, position) + lift(value, position)),
@@ -70,29 +85,16 @@ def both_ways(one_way: Operation) -> Operation:
     )
 
 
-@functools.cache
-def skipping(operation: Operation) -> Operation:
-    """The same operation, passing over NaN."""
-    lift, identity = operation.lift, operation.identity
-    return replace(
-        operation,
-        name=f"{operation.name}_skipping",
-        lift=inline(lambda value, at: identity if math.isnan(value) else lift(value, at)),
-    )
-
-
-@functools.cache
-def total(number: str) -> Operation:
+def _sum(number: str) -> Operation:
     join = inline(lambda a, b: (a[0] + b[0],))
-    return Operation(f"sum_{number}", (number,), (number,), (_zero(number),), _alone, join)
+    return Operation(f"sum_{number}", number, (number,), (number,), (_zero(number),), _alone, join)
 
 
-@functools.cache
-def mean() -> Operation:
+def _mean() -> Operation:
     """The mean of no values is NaN."""
 
     def lift(value: float, position: int) -> Summary:
-        return value, 1.0
+        return (0.0, 0.0) if value == SKIPPED else (value, 1.0)
 
     def join(a: Summary, b: Summary) -> Summary:
         (a_sum, a_count), (b_sum, b_count) = a, b
@@ -102,47 +104,61 @@ def mean() -> Operation:
         values, count = summary
         return (values / count,)
 
-    fields, answers = ("float64", "float64"), ("float64",)
+    functions = inline(lift), inline(join), _same, inline(finish)
     return Operation(
-        "mean", fields, answers, (0.0, 0.0), inline(lift), inline(join), finish=inline(finish)
+        "mean", "float64", ("float64", "float64"), ("float64",), (0.0, 0.0), *functions
     )
 
 
-@functools.cache
-def extreme(number: str, largest: bool, skip: bool) -> Operation:
-    """The least or the largest value. With `skip`, it is NaN only if every value is."""
-    if skip:
-        pick, identity = (larger_present if largest else smaller_present), math.nan
-    else:
-        pick, identity = (larger if largest else smaller), _bounds(number)[not largest]
-    name = f"{'max' if largest else 'min'}_{number}{'_present' * skip}"
-    join = inline(lambda a, b: (pick(a[0], b[0]),))
-    return Operation(name, (number,), (number,), (identity,), _alone, join)
+def _product() -> Operation:
+    """The power of two is kept apart, so that no part of a route can overflow or vanish."""
+
+    def lift(value: float, position: int) -> Summary:
+        exponent = _new_exponent()
+        return _frexp(value, address_of(exponent)), np.int64(exponent[0])
+
+    def join(a: Summary, b: Summary) -> Summary:
+        (a_fraction, a_exponent), (b_fraction, b_exponent) = a, b
+        fraction = a_fraction * b_fraction
+        is_small = abs(fraction) < 0.5
+        return choose(is_small, 2 * fraction, fraction), a_exponent + b_exponent - is_small
+
+    def finish(summary: Summary) -> Summary:
+        fraction, exponent = summary
+        return (_ldexp(fraction, np.int32(larger(-5000, smaller(exponent, 5000)))),)
+
+    functions = inline(lift), inline(join), _same, inline(finish)
+    fields, answers = ("float64", "int64"), ("float64",)
+    return Operation("product", "float64", fields, answers, (1.0, 0), *functions, rolls_up=False)
 
 
-@functools.cache
-def located_extreme(number: str, largest: bool) -> Operation:
-    """The first least or largest value, or the first NaN, with its position."""
-    pick, worst = (larger if largest else smaller), _bounds(number)[not largest]
+def _maximum() -> Operation:
+    join, least = inline(lambda a, b: (larger(a[0], b[0]),)), _bounds("int64")[0]
+    return Operation("max", "int64", ("int64",), ("int64",), (least,), _alone, join)
+
+
+def _located_maximum() -> Operation:
+    """The largest value, with its first position."""
 
     def join(a: Summary, b: Summary) -> Summary:
         (first, first_at), (second, second_at) = a, b
-        holds = (first >= second if largest else first <= second) | (first != first)
-        stays = holds & (first_at != 0)
-        return pick(first, second), choose(stays, first_at, second_at)
+        stays = (first >= second) & (first_at != 0)
+        return larger(first, second), choose(stays, first_at, second_at)
 
-    name, fields = f"located_{'max' if largest else 'min'}_{number}", (number, POSITION)
+    fields, identity = ("int64", POSITION), (_bounds("int64")[0], 0)
     lift = inline(lambda value, position: (value, position))
-    return both_ways(Operation(name, fields, fields, (worst, 0), lift, inline(join)))
+    one_way = Operation("located_max", "int64", fields, ("int64",), identity, lift, inline(join))
+    return both_ways(one_way._replace(places=1))
 
 
-@functools.cache
-def rise(number: str) -> Operation:
+def _rise(number: str) -> Operation:
     """The largest `later - earlier`. Integers must not be negative, so nothing overflows."""
-    zero = _zero(number)
+    zero, (floor, ceiling), can_skip = _zero(number), _bounds(number), number == "float64"
+    identity = (ceiling, floor if number == "float64" else zero, zero, zero)
 
     def lift(value: Any, position: int) -> Summary:
-        return value, value, value - value, value - value  # NaN stays NaN
+        nothing = value - value  # NaN stays NaN
+        return identity if can_skip and value == SKIPPED else (value, value, nothing, nothing)
 
     def join(a: Summary, b: Summary) -> Summary:
         (a_low, a_high, a_rise, a_fall), (b_low, b_high, b_rise, b_fall) = a, b
@@ -163,17 +179,19 @@ def rise(number: str) -> Operation:
         _low, _high, up, _down = summary
         return (up,)
 
-    floor, ceiling = _bounds(number)
-    identity = (ceiling, floor if number == "float64" else zero, zero, zero)
     functions = inline(lift), inline(join), inline(flip), inline(finish)
-    return Operation(f"rise_{number}", (number,) * 4, (_wide(number),), identity, *functions)
+    return Operation(
+        f"rise_{number}", number, (number,) * 4, (_wide(number),), identity, *functions
+    )._replace(rolls_up=False)
 
 
-@functools.cache
-def located_rise(number: str) -> Operation:
+def _located_rise(number: str) -> Operation:
     """The largest rise with its two ends: the earliest end, then the earliest start."""
+    identity, can_skip = (*_rise(number).identity[:3], 0, 0, 0, 0), number == "float64"
 
     def lift(value: Any, at: int) -> Summary:
+        if can_skip and value == SKIPPED:
+            return identity
         return value, value, value - value, at, at, at, at
 
     def join(a: Summary, b: Summary) -> Summary:
@@ -201,11 +219,25 @@ def located_rise(number: str) -> Operation:
 
     one_way = Operation(
         f"located_rise_{number}",
+        value=number,
         fields=(number,) * 3 + (POSITION,) * 4,
-        answers=(_wide(number), POSITION, POSITION),
-        identity=(*rise(number).identity[:3], 0, 0, 0, 0),
+        answers=(_wide(number),),
+        identity=identity,
         lift=inline(lift),
         join=inline(join),
         finish=inline(finish),
+        places=2,
+        rolls_up=False,
     )
     return both_ways(one_way)
+
+
+BUILT_IN = {
+    operation.name: operation
+    for operation in (
+        *map(_sum, ("int64", "float64")),
+        *(_mean(), _product(), _maximum(), _located_maximum()),
+        *map(_rise, ("uint32", "int64", "float64")),
+        *map(_located_rise, ("uint32", "int64", "float64")),
+    )
+}

@@ -24,30 +24,40 @@ from treequery.kernels.hubs import (
     IN_LINK,
     Hubs,
     are_close,
-    top_hub,
     top_hubs,
 )
-from treequery.runtime.arrays import scratch
+from treequery.kernels.steps import Batch
 from treequery.runtime.intrinsics import highest_bit, unsigned
 from treequery.runtime.jit import inline, kernel
-from treequery.runtime.types import Array
+from treequery.runtime.types import Int32s
 
 
 class Plan(NamedTuple):
     """The rows of each route's pieces, and the indexes of the routes that use them or do not."""
 
-    from_u: Array
-    from_u_hub: Array
-    from_v_hub: Array
-    from_v: Array
-    tabled: Array
-    walked: Array
+    from_u: Int32s
+    from_u_hub: Int32s
+    from_v_hub: Int32s
+    from_v: Int32s
+    tabled: Int32s
+    walked: Int32s
 
 
 @inline
-def is_walked(u: int, v: int, a: int, b: int) -> bool:
-    """Whether nodes with these anchors share a link, or may share a bush."""
-    return (a ^ b < BLOCK) & ((a & IN_LINK != 0) | are_close(u, v))
+def plan_in(batch: Batch) -> Plan:
+    """What `plan_routes` has left in a batch's scratch."""
+    from_u, from_u_hub, from_v_hub, from_v, tabled, walked = batch.work[:6]
+    walks = batch.wide_work[0][0]
+    return Plan(
+        from_u, from_u_hub, from_v_hub, from_v, tabled[: len(tabled) - walks], walked[:walks]
+    )
+
+
+@inline
+def _is_walked(u: int, v: int, u_anchor: int, v_anchor: int) -> bool:
+    """Whether two nodes share a link, or may share a bush."""
+    share_cluster = u_anchor ^ v_anchor < BLOCK
+    return share_cluster & ((u_anchor & IN_LINK != 0) | are_close(u, v))
 
 
 @inline
@@ -66,45 +76,34 @@ def _between_heads(layout: Hubs, u_cluster: int, v_cluster: int, top: int) -> tu
     return base + u_head["hub"], base + v_head["hub"]
 
 
-@inline
-def pieces_of(layout: Hubs, u: int, v: int, a: int, b: int) -> tuple[int, int, int, int]:
-    """The rows for one route between nodes with these anchors."""
-    top, size = top_hub(layout, a, b), len(layout.anchor)
-    (from_u, u_cluster), (from_v, v_cluster) = _leave(u, a, top, size), _leave(v, b, top, size)
-    from_u_hub, from_v_hub = _between_heads(layout, u_cluster, v_cluster, top)
-    return from_u, from_u_hub, from_v_hub, from_v
-
-
 @kernel
-def _plan(
-    layout: Hubs, u: Array, v: Array, upward: bool, plan: Plan, top: Array, walks: Array
-) -> int:
-    """`pieces_of` for many routes, a step at a time. Returns the count of tabled routes."""
-    from_u, a, b, from_v, tabled, walked = plan
-    gather(layout.anchor, u, a)
-    gather(layout.anchor, v, b)
+def plan_routes(index: tuple[Hubs, bool], batch: Batch) -> None:
+    """A step that plans each route. The flag promises that each `v` is an ancestor of its `u`.
+
+    Each loop does one thing, so that it can be vectorised.
+    """
+    (layout, upward), u, v = index, batch.u, batch.v
+    from_u, from_u_hub, from_v_hub, from_v, tabled, walked, top, is_walked = batch.work
+    # An end's anchor, then its cluster, then its hub's row: each takes the place of the last.
+    u_anchor = u_cluster = from_u_hub
+    v_anchor = v_cluster = from_v_hub
+    gather(layout.anchor, u, u_anchor)
+    gather(layout.anchor, v, v_anchor)
     if upward:
         for i in range(len(u)):
-            top[i] = b[i] >> HUB_SHIFT
+            top[i] = v_anchor[i] >> HUB_SHIFT
     else:
-        top_hubs(layout, a, b, top, walks)
+        top_hubs(layout, u_anchor, v_anchor, top, spare=is_walked)
     for i in range(len(u)):
-        walks[i] = is_walked(u[i], v[i], a[i], b[i])
+        is_walked[i] = _is_walked(u[i], v[i], u_anchor[i], v_anchor[i])
     for i in range(len(u)):
-        from_u[i], a[i] = _leave(u[i], a[i], top[i], len(layout.anchor))
+        from_u[i], u_cluster[i] = _leave(u[i], u_anchor[i], top[i], len(layout.anchor))
     for i in range(len(u)):
-        from_v[i], b[i] = _leave(v[i], b[i], top[i], len(layout.anchor))
+        from_v[i], v_cluster[i] = _leave(v[i], v_anchor[i], top[i], len(layout.anchor))
     for i in range(len(u)):
-        a[i], b[i] = _between_heads(layout, a[i], b[i], top[i])
-    count = 0
-    for i in range(len(u)):
-        tabled[unsigned(i - count)] = walked[unsigned(count)] = i
-        count += walks[i]
-    return len(u) - count
-
-
-def plan_routes(layout: Hubs, u: Array, v: Array, upward: bool) -> Plan:
-    """`upward` promises that each v is an ancestor of its u."""
-    *pieces, tabled, walked, top, walks = scratch(len(Plan._fields) + 2, len(u))
-    count = _plan(layout, u, v, upward, Plan._make([*pieces, tabled, walked]), top, walks)
-    return Plan._make([*pieces, tabled[:count], walked[: len(u) - count]])
+        from_u_hub[i], from_v_hub[i] = _between_heads(layout, u_cluster[i], v_cluster[i], top[i])
+    walks = 0
+    for i in range(len(u)):  # each index is written to both lists, and stays in one
+        tabled[unsigned(i - walks)] = walked[unsigned(walks)] = i
+        walks += is_walked[i]
+    batch.wide_work[0][0] = walks

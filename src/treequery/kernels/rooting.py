@@ -10,16 +10,17 @@ Vertices are rows + 1, and vertex 0 is the virtual node above the roots.
 """
 
 import itertools
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from treequery.kernels.gather import LOOK_AHEAD, ahead
+from treequery.kernels.types import Positions, Rows, Vertices
 from treequery.runtime.arrays import allocate, zeros
 from treequery.runtime.intrinsics import choose, claim, larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.threads import LONG_CHUNK, spread, together
-from treequery.runtime.types import Array
+from treequery.runtime.types import Array, Int32s, Int64s
 
 CUT_BITS = 9  # the tour is cut at both halves of one edge in 2**CUT_BITS,
 CUT_MASK = (1 << CUT_BITS) - 1
@@ -31,18 +32,21 @@ SEGMENTS_PER_TASK = 1024
 SEGMENT = np.dtype([("length", "u4"), ("next", "u4")])
 LANE = np.dtype([("half", "u4"), ("tag", "u4")])
 
+_Halves = Annotated[Array, "uint32"]
+_Segments = Annotated[Array, SEGMENT]
+
 
 class Preorder(NamedTuple):
     """A forest by position."""
 
-    parent: Array
-    depth: Array  # 0 at a root
-    row: Array  # of the node
-    position: Array  # by vertex
+    parent: Positions
+    depth: Int32s  # 0 at a root
+    row: Rows  # of the node
+    position: Positions  # by vertex
 
 
 @kernel
-def complete_edges(ends: Array) -> None:
+def complete_edges(ends: Vertices) -> None:
     """Edge e has a parent as its second end: give it the first. A node's own loop leads to 0."""
     for edge in range(len(ends) // 2):
         above = ends[2 * edge + 1]
@@ -50,7 +54,7 @@ def complete_edges(ends: Array) -> None:
 
 
 @kernel
-def _link(ends: Array, start: int, stop: int, first: Array, after: Array) -> None:
+def _link(ends: Vertices, start: int, stop: int, first: Int32s, after: Int32s) -> None:
     """Chain some halves by vertex. `first[v]` starts as `~v`, which then ends the chain of v."""
     for vertex in range(len(first)):
         first[vertex] = ~vertex
@@ -62,7 +66,7 @@ def _link(ends: Array, start: int, stop: int, first: Array, after: Array) -> Non
 
 
 @kernel
-def _cross(early: Array, late: Array) -> int:
+def _cross(early: Int32s, late: Int32s) -> int:
     """Swap the starts of a vertex's two chains, or share the only one. Negative if one has none."""
     lacking = np.int32(0)
     for vertex in range(len(early)):
@@ -73,7 +77,7 @@ def _cross(early: Array, late: Array) -> int:
 
 
 @kernel
-def _close_rings(onward: Array, after: Array) -> None:
+def _close_rings(onward: Int32s, after: Int32s) -> None:
     """Lead the `~v` that ends a chain on to `onward[v]`, with masks in place of a branch."""
     for half in range(len(after)):
         link = after[half]
@@ -99,7 +103,13 @@ def _segment_at(half: int) -> int:
 
 @kernel
 def _follow(
-    after: Array, phase: int, segments: Array, used: Array, start: int, stop: int, lanes: Array
+    after: _Halves,
+    phase: int,
+    segments: _Segments,
+    used: Int64s,
+    start: int,
+    stop: int,
+    lanes: Annotated[Array, LANE],
 ) -> None:
     """Follow some segments to their ends, putting each half's tag in the place of its link."""
     active, waiting = 0, start
@@ -127,7 +137,7 @@ def _follow(
 
 
 @kernel
-def _line_up(segments: Array, first_half: int, starts: Array) -> int:
+def _line_up(segments: _Segments, first_half: int, starts: Int32s) -> int:
     """Give each segment its start in the tour; return the length of the tour."""
     first = _segment_at(first_half)
     at, length = first, 0
@@ -139,7 +149,7 @@ def _line_up(segments: Array, first_half: int, starts: Array) -> int:
 
 
 @kernel
-def _mark_descents(ends: Array, tags: Array, starts: Array, tour: Array) -> None:
+def _mark_descents(ends: Vertices, tags: _Halves, starts: Int32s, tour: Vertices) -> None:
     """At the time when each edge is taken downward, write the vertex that it enters."""
     for edge in range(len(ends) // 2):
         even, odd = tags[2 * edge], tags[2 * edge + 1]
@@ -151,7 +161,7 @@ def _mark_descents(ends: Array, tags: Array, starts: Array, tour: Array) -> None
 
 
 @kernel
-def _read_descents(tour: Array, time: int, first: int, stop: int, order: Preorder) -> None:
+def _read_descents(tour: Vertices, time: int, first: int, stop: int, order: Preorder) -> None:
     """Fill `row` and `depth` for the positions from `first` to `stop`, from this time on."""
     x = first
     while x < stop:  # written at every step; only a step down moves on and so keeps them
@@ -161,7 +171,7 @@ def _read_descents(tour: Array, time: int, first: int, stop: int, order: Preorde
 
 
 @kernel
-def _parents_from_depths(depth: Array, latest: Array, parent: Array) -> None:
+def _parents_from_depths(depth: Int32s, latest: Positions, parent: Positions) -> None:
     """A node's parent is the latest position one level up."""
     parent[0] = latest[0] = 0
     for x in range(1, len(depth)):
@@ -171,7 +181,7 @@ def _parents_from_depths(depth: Array, latest: Array, parent: Array) -> None:
 
 
 @kernel
-def _number(row: Array, position: Array) -> None:
+def _number(row: Rows, position: Positions) -> None:
     position[0] = 0
     for x in range(1, len(row)):
         prefetch(position, row[ahead(row, x)])
@@ -201,9 +211,9 @@ def _linked_tour(ends: Array) -> tuple[Array, int] | None:
 
 def _descents(ends: Array, after: Array, first_half: int) -> Array | None:
     """The tour as `_mark_descents` writes it, or None if it does not pass every edge."""
-    halves, phase = len(after), _phase.py_func(first_half)  # type: ignore[attr-defined]
+    halves, phase = len(after), _phase(first_half)
     blocks = halves >> (CUT_BITS + 1)
-    cuts = 2 * (blocks + (_cut_edge.py_func(blocks, phase) < halves // 2))  # type: ignore[attr-defined]
+    cuts = 2 * (blocks + (_cut_edge(blocks, phase) < halves // 2))
     segments, used = np.empty(cuts + (halves >> OFFSET_BITS), SEGMENT), np.array([cuts])
     spread(
         lambda lo, hi: _follow(after, phase, segments, used, lo, hi, np.empty(LANES, LANE)),
@@ -254,7 +264,7 @@ def _leader(leaders: Array, vertex: int) -> int:
 
 
 @kernel
-def unite(ends: Array, leaders: Array) -> int:
+def unite(ends: Vertices, leaders: Vertices) -> int:
     """Union-find, led by the least vertex. Returns the first edge that closes a cycle, or -1."""
     for edge in range(len(ends) // 2):
         a, b = _leader(leaders, ends[2 * edge]), _leader(leaders, ends[2 * edge + 1])

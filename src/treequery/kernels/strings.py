@@ -9,11 +9,23 @@ from typing import NamedTuple
 import numpy as np
 
 from treequery.kernels.gather import ahead
-from treequery.kernels.lookup import Hashed, find_two_hashed
-from treequery.runtime.intrinsics import choose, prefetch, put_word, unsigned, word
-from treequery.runtime.jit import inline, kernel
-from treequery.runtime.objects import prefetch_object, utf8
-from treequery.runtime.types import Array
+from treequery.kernels.lookup import Hashed, find_hashed
+from treequery.kernels.small_batches import MOST
+from treequery.kernels.types import Vertices
+from treequery.runtime.intrinsics import (
+    address_of,
+    array_at,
+    choose,
+    on_stack,
+    prefetch,
+    prefetch_object,
+    put_word,
+    unsigned,
+    word,
+)
+from treequery.runtime.jit import brief_kernel, inline, kernel
+from treequery.runtime.objects import utf8
+from treequery.runtime.types import Array, Bools, Bytes, Int32s, Int64s
 
 PADDING = 8
 _SHORT = 15  # bytes
@@ -24,13 +36,15 @@ NOT_AN_INTEGER, AS_PRINTED, AS_FLOAT = range(3)
 _ZERO, _MINUS, _POINT, _COMMA = b"0-.,"
 _INT64_MAX = 2**63 - 1
 
+_new_hashes, _int64s_at = on_stack(np.int64, 2 * MOST), array_at(np.int64)
+
 
 class Known(NamedTuple):
     """Strings, with a table from their hashes to their vertices."""
 
-    data: Array
-    starts: Array
-    tails: Array
+    data: Bytes
+    starts: Int64s
+    tails: Int64s
     multiplier: int
     table: Hashed
 
@@ -77,7 +91,7 @@ def _is_known(data: Array, start: int, size: int, known: Known, vertex: int) -> 
 
 
 @kernel
-def hash_strings(data: Array, starts: Array, multiplier: int, out: Array, tails: Array) -> None:
+def hash_strings(data: Bytes, starts: Int64s, multiplier: int, out: Int64s, tails: Int64s) -> None:
     """`tails` may be empty."""
     for i in range(len(out)):
         out[i] = _hash(data, starts[i], starts[i + 1] - 1 - starts[i], multiplier)
@@ -86,7 +100,7 @@ def hash_strings(data: Array, starts: Array, multiplier: int, out: Array, tails:
 
 
 @kernel
-def drop_mismatches(data: Array, starts: Array, known: Known, vertices: Array) -> None:
+def drop_mismatches(data: Bytes, starts: Int64s, known: Known, vertices: Vertices) -> None:
     """Set `vertices[i]` to 0 unless string i is the known string in that vertex's row."""
     for i in range(len(vertices)):
         soon = ahead(vertices, i)
@@ -100,20 +114,26 @@ def drop_mismatches(data: Array, starts: Array, known: Known, vertices: Array) -
             vertices[i] = 0
 
 
-@inline
-def find_two_strings(index: tuple[Known, Array], u: int, v: int) -> tuple[int, int]:
-    """The numbers of two Python strs, or 0. The index has the numbers by vertex."""
-    (known, numbers), (u_data, u_size), (v_data, v_size) = index, utf8(u), utf8(v)
-    u_hash = _hash(u_data, 0, u_size, known.multiplier)
-    a, b = find_two_hashed(known.table, u_hash, _hash(v_data, 0, v_size, known.multiplier))
-    if not (a and b):
-        return 0, 0
-    found = numbers[unsigned(a)], numbers[unsigned(b)]
-    exact = _is_known(u_data, 0, u_size, known, a) & _is_known(v_data, 0, v_size, known, b)
-    return (int(found[0]), int(found[1])) if exact else (0, 0)
+@brief_kernel
+def find_objects(index: tuple[Known, Int32s], strs: Int64s, out: Int32s) -> None:
+    """The numbers of the strs of a small batch, or 0. The index has the numbers by vertex."""
+    known, numbers = index
+    hashes = _int64s_at(address_of(_new_hashes()), len(strs))
+    for i in range(len(strs)):
+        data, size = utf8(strs[i])
+        hashes[i] = _hash(data, 0, size, known.multiplier)
+    find_hashed(known.table, hashes, out)
+    for vertex in out:
+        prefetch(known.tails, vertex - 1)
+        prefetch(numbers, vertex)
+    for i in range(len(strs)):
+        data, size = utf8(strs[i])
+        is_node = size > 0 and out[i] and _is_known(data, 0, size, known, out[i])
+        out[i] = numbers[unsigned(out[i])] if is_node else 0
 
 
-def _pack(addresses: Array, data: Array, starts: Array, is_text: Array) -> int:
+@brief_kernel
+def pack(addresses: Int64s, data: Bytes, starts: Int64s, is_text: Bools) -> int:
     """Copy Python strs into `data` until it is full, and return how many it took.
 
     Any other object becomes the empty string.
@@ -130,11 +150,8 @@ def _pack(addresses: Array, data: Array, starts: Array, is_text: Array) -> int:
     return len(addresses)
 
 
-pack = kernel(_pack, brief=True)
-
-
 @kernel
-def sort_keys(data: Array, starts: Array, rows: Array, offset: int, out: Array) -> None:
+def sort_keys(data: Bytes, starts: Int64s, rows: Int64s, offset: int, out: Int64s) -> None:
     """Seven bytes from `offset` on of each listed string, as numbers in the same order."""
     for i in range(len(rows)):
         prefetch(starts, rows[ahead(rows, ahead(rows, i))])
@@ -147,7 +164,7 @@ def sort_keys(data: Array, starts: Array, rows: Array, offset: int, out: Array) 
 
 
 @kernel
-def copy_strings(data: Array, starts: Array, rows: Array, out: Array, out_starts: Array) -> None:
+def copy_strings(data: Bytes, starts: Int64s, rows: Int64s, out: Bytes, out_starts: Int64s) -> None:
     for i in range(len(rows)):
         prefetch(starts, rows[ahead(rows, ahead(rows, i))])
         prefetch(data, starts[rows[ahead(rows, i)]])
@@ -162,7 +179,7 @@ def copy_strings(data: Array, starts: Array, rows: Array, out: Array, out_starts
 
 
 @kernel
-def read_integers(data: Array, starts: Array, out: Array, spelling: Array) -> None:
+def read_integers(data: Bytes, starts: Int64s, out: Int64s, spelling: Bytes) -> None:
     """Read `-12` as printed and `-12.0` as a float. `007`, `+1` and `-0` are not integers."""
     for i in range(len(out)):
         negative = data[starts[i]] == _MINUS

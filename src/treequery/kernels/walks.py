@@ -1,14 +1,16 @@
 """Single linear passes and walks over positions."""
 
-from treequery.kernels.gather import ahead
+from treequery.kernels.gather import ahead, gather
 from treequery.kernels.hubs import walk_to_lca
+from treequery.kernels.steps import Batch
+from treequery.kernels.types import Numbers, Positions, Rows
 from treequery.runtime.intrinsics import larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
-from treequery.runtime.types import Array
+from treequery.runtime.types import Array, Int32s
 
 
 @kernel
-def subtree_ends(parent: Array, end: Array) -> None:
+def subtree_ends(parent: Positions, end: Positions) -> None:
     """Raise `end[x]` from x + 1 to the first position after the subtree of x."""
     for x in range(len(parent) - 1, 0, -1):
         above = unsigned(parent[x])
@@ -16,7 +18,7 @@ def subtree_ends(parent: Array, end: Array) -> None:
 
 
 @kernel
-def number_edges(ends: Array, start: int, stop: int, rows: Array) -> None:
+def number_edges(ends: Positions, start: int, stop: int, rows: Rows) -> None:
     """Write the row of each of these edges at its lower end. `ends` has two positions an edge."""
     for edge in range(unsigned(start), unsigned(stop)):
         rows[unsigned(larger(ends[2 * edge], ends[2 * edge + 1]))] = edge
@@ -35,12 +37,12 @@ def trace(parent: Array, depth: Array, u: int, v: int, out: Array) -> int:
 
 
 @kernel
-def route(parent: Array, depth: Array, u: int, v: int, out: Array) -> None:
+def route(parent: Positions, depth: Int32s, u: int, v: int, out: Positions) -> None:
     trace(parent, depth, u, v, out)
 
 
 @kernel
-def children(end: Array, x: int, out: Array) -> int:
+def children(end: Positions, x: int, out: Positions) -> int:
     """Count the children of x, and write as many as `out` has room for."""
     count, child = 0, x + 1
     while child < end[x]:
@@ -51,7 +53,7 @@ def children(end: Array, x: int, out: Array) -> int:
 
 
 @kernel
-def group_extremes(groups: Array, members: Array, first: Array, last: Array) -> None:
+def group_extremes(groups: Int32s, members: Positions, first: Positions, last: Positions) -> None:
     """The first and last position in each group, numbered from 1. Their LCA is the group's."""
     for i in range(len(groups)):
         prefetch(first, groups[ahead(groups, i)])
@@ -59,3 +61,18 @@ def group_extremes(groups: Array, members: Array, first: Array, last: Array) -> 
         group = unsigned(groups[i] - 1)
         first[group] = smaller(first[group], members[i])
         last[group] = larger(last[group], members[i])
+
+
+@kernel
+def is_ancestor(end: Positions, batch: Batch) -> None:
+    """A step that says whether `v` is in the subtree of `u`."""
+    after = batch.work[0]
+    gather(end, batch.u, after)
+    for i in range(len(after)):
+        batch.values[i] = (batch.u[i] <= batch.v[i]) & (batch.v[i] < after[i])
+
+
+@kernel
+def sum_from_root(parent: Positions, lengths: Numbers, out: Numbers) -> None:
+    for x in range(len(parent)):
+        out[x] = out[unsigned(parent[x])] + lengths[x] if parent[x] else 0

@@ -1,7 +1,6 @@
 """A checked forest: its ids, its shape by position, and the indexes that depend on shape alone."""
 
 import copy
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,14 +8,15 @@ import numpy as np
 from treequery.errors import InputError, UnknownNodeError
 from treequery.inputs.cells import in_any_order
 from treequery.inputs.id_columns import in_kind, is_polars_text
-from treequery.kernels import hubs, ladders, singles, walks
+from treequery.kernels import hubs, ladders, walks
 from treequery.kernels.gather import take
 from treequery.kernels.rooting import Preorder
+from treequery.kernels.steps import Steps
 from treequery.kernels.types import Positions
 from treequery.model.ids import Ids, IntegerIds, Retired
 from treequery.model.names import Names
 from treequery.model.row_labels import COUNTING, RowLabels
-from treequery.runtime.arrays import plain, scratch
+from treequery.runtime.arrays import plain
 from treequery.runtime.lazy import Rebuilds, lazy
 from treequery.runtime.threads import LONG_CHUNK, spread
 from treequery.runtime.types import Array
@@ -217,30 +217,19 @@ class Forest(Rebuilds):
     def ladders(self) -> ladders.Ladders:
         return ladders.build_ladders(self.hubs)
 
-    def single_query(
-        self, solve: Callable[..., Any], index: Any, names: Array | None = None
-    ) -> Callable[[Any, Any], Any]:
-        root = self.root if self.trees > 1 else self.row[:0]
-        return singles.single_query(self.ids.finder(), root, solve, index, names)
-
     @lazy
-    def one_lca(self) -> Callable[[Any, Any], Any]:
-        self.require_roots("lca")
-        return self.single_query(hubs.one_lca, self.hubs, self.names.values)
+    def _lca_steps(self) -> Steps:
+        return Steps((hubs.lca, self.hubs))
 
-    @lazy
-    def one_hops(self) -> Callable[[Any, Any], int]:
-        return self.single_query(hubs.one_hops, self.hubs)
-
-    def lca(self, u: Array, v: Array, out: Array | None = None) -> Array:
-        """Found in, positions out; 0 for ends in different trees."""
-        out = np.empty(len(u), np.int32) if out is None else out
-        hubs.lca(self.hubs, u, v, out, scratch(3, len(u)))
+    def lca(self, u: Positions, v: Positions) -> Positions:
+        """0 for ends in different trees."""
+        out = np.empty(len(u), np.int32)
+        self._lca_steps.run(plain(u, np.int32), plain(v, np.int32), first=out)
         return out
 
-    def climb(self, u: Array, steps: Array, stop_at_root: bool, out: Array | None = None) -> Array:
-        """Found in, positions out; 0 above the root, unless the climb stops there."""
-        out = np.empty(len(u), np.int32) if out is None else out
-        floor = 0 if stop_at_root else -1
-        ladders.ancestors(self.hubs, self.ladders, u, steps, floor, out, scratch(3, len(u)))
+    def climb(self, u: Positions, steps: Array, stop_at_root: bool) -> Positions:
+        """0 above the root, unless the climb stops there."""
+        out = np.empty(len(u), np.int32)
+        climb = Steps((ladders.ancestors, ladders.Climb(self.hubs, self.ladders, stop_at_root)))
+        climb.run(plain(u, np.int32), out, plain(steps, np.int64), first=out)
         return out

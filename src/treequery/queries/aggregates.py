@@ -1,75 +1,128 @@
-"""The built-in aggregates: which operation each one folds, and over what form of the values."""
+"""The built-in aggregates: which operation each one folds, and how its values are coded."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from treequery.errors import RangeError
-from treequery.inputs.cells import INT64, Cells, floats
-from treequery.kernels import operations
-from treequery.kernels.operations import Operation
+from treequery.errors import InputError, RangeError
+from treequery.inputs.cells import Cells, floats
+from treequery.kernels import coding, steps
+from treequery.kernels.coding import LARGEST, LEAST, Coding
+from treequery.kernels.fold import ENGINES, Engine
+from treequery.kernels.operations import SKIPPED
+from treequery.kernels.steps import Step
 from treequery.queries.values import Values
+from treequery.runtime.arrays import allocate
+from treequery.runtime.threads import LONG_CHUNK, spread
 from treequery.runtime.types import Array
 
 
-class Recipe(NamedTuple):
+class Request(NamedTuple):
     values: Values
-    skip: bool  # there are gaps, and they are to be passed over
-    locate: bool
+    skips: bool  # there are gaps, and they are to be passed over
+    locates: bool
     terms: int  # the most values that one answer can take in
 
-    def maybe_skipping(self, operation: Operation) -> Operation:
-        return operations.skipping(operation) if self.skip else operation
+    def gap(self, skipped: float) -> int:
+        """The code of a gap, for an operation that passes over this float."""
+        return int(np.float64(skipped).view(np.int64)) if self.skips else LARGEST
+
+
+class Recipe(NamedTuple):
+    """How to answer a request."""
+
+    engine: Engine
+    numbers: Array  # by position
+    coding: Coding
+    answer: str  # its dtype
+    last_steps: tuple[Step, ...] = ()  # after the fold
+
+    def codes(self) -> Array:
+        """The numbers in the form that the operation folds."""
+        dtype = np.dtype(self.engine.operation.value)
+        if self.coding == Coding(self.coding.is_float) and dtype == self.numbers.dtype:
+            return self.numbers
+        words = self.numbers.view(np.int64)
+        codes = allocate(len(words), np.int64 if dtype.kind == "f" else dtype)
+        spread(
+            lambda lo, hi: coding.encode_all(self.coding, words[lo:hi], codes[lo:hi]),
+            len(words),
+            LONG_CHUNK,
+        )
+        return np.asarray(codes.view(dtype))
+
+
+def _sum(request: Request) -> Recipe:
+    values, number = request.values, request.values.data.dtype.name
+    values.require_summable(request.terms)
+    how = Coding(values.is_float, gap=request.gap(0.0))
+    return Recipe(ENGINES[f"sum_{number}"], values.data, how, number)
+
+
+def _as_floats(values: Values, purpose: str) -> Array:
+    values.require_finite(purpose)
+    return floats(Cells(values.data), f"for {purpose}, the {values.what}")
+
+
+def _mean(request: Request) -> Recipe:
+    numbers = _as_floats(request.values, "a mean")
+    if request.values.is_float:
+        request.values.require_summable(request.terms)
+    all_skipped = ((steps.mark_lacking, steps.Signs(nan=True)),) if request.skips else ()
+    how = Coding(True, gap=request.gap(SKIPPED))
+    return Recipe(ENGINES["mean"], numbers, how, "float64", all_skipped)
+
+
+def _product(request: Request) -> Recipe:
+    numbers = _as_floats(request.values, "a product")
+    return Recipe(ENGINES["product"], numbers, Coding(True, gap=request.gap(1.0)), "float64")
+
+
+def _extreme(request: Request, negates: bool) -> Recipe:
+    values, engine = request.values, ENGINES["located_max" if request.locates else "max"]
+    how = Coding(values.is_float, negates, values.is_float, gap=LEAST if request.skips else LARGEST)
+    decode = coding.decode_extremes, how
+    return Recipe(engine, values.data, how, values.data.dtype.name, (decode,))
+
+
+def _rise(request: Request, negates: bool) -> Recipe:
+    """Integers are moved to start at 0, and narrowed if they can be."""
+    values = request.values
+    values.require_finite("a rise or a fall")
+    low, high = values.bounds
+    number = stored = values.data.dtype.name
+    if high - low > (np.finfo(np.float64).max if values.is_float else LARGEST):
+        raise RangeError(f"the difference between {low} and {high} overflows {number}")
+    if values.is_float:
+        how = Coding(True, negates, gap=request.gap(SKIPPED))
+    else:
+        how = Coding(False, negates, offset=~high if negates else low)
+        stored = "uint32" if high - low < 2**32 else "int64"
+    engine = ENGINES[f"located_rise_{stored}" if request.locates else f"rise_{stored}"]
+    return Recipe(engine, values.data, how, number)
 
 
 class Aggregate(NamedTuple):
-    prepare: Callable[[Recipe], tuple[Operation, Array]]
-    needs_a_value: bool  # it has no answer for no values; with gaps skipped, it then folds to NaN
+    prepare: Callable[[Request], Recipe]
+    needs_a_value: bool  # it has no answer for no values
     has_a_place: bool = True  # that `locate` can give
 
 
-def _sum(recipe: Recipe) -> tuple[Operation, Array]:
-    recipe.values.require_summable(recipe.terms)
-    data = recipe.values.data
-    return recipe.maybe_skipping(operations.total(data.dtype.name)), data
-
-
-def _mean(recipe: Recipe) -> tuple[Operation, Array]:
-    recipe.values.require_finite("a mean")
-    data = floats(Cells(recipe.values.data), f"for a mean, the {recipe.values.what}")
-    return recipe.maybe_skipping(operations.mean()), data
-
-
-def _extreme(recipe: Recipe, largest: bool) -> tuple[Operation, Array]:
-    data = recipe.values.data
-    if recipe.locate:
-        return recipe.maybe_skipping(operations.located_extreme(data.dtype.name, largest)), data
-    return operations.extreme(data.dtype.name, largest, recipe.skip), data
-
-
-def _rise(recipe: Recipe, falling: bool) -> tuple[Operation, Array]:
-    """A fall is a rise of the negated values. Integers are moved to start at 0, and narrowed."""
-    values = recipe.values
-    values.require_finite("a rise or a fall")
-    if values.is_float:
-        data = -values.data if falling else values.data
-    else:
-        low, high = values.bounds
-        if high - low > INT64.max:
-            raise RangeError(f"the difference between {low} and {high} overflows int64")
-        data = np.empty(len(values.data), np.uint32 if high - low < 2**32 else np.int64)
-        larger, smaller = (high, values.data) if falling else (values.data, low)
-        np.subtract(larger, smaller, out=data, casting="unsafe")
-    make = operations.located_rise if recipe.locate else operations.rise
-    return recipe.maybe_skipping(make(data.dtype.name)), data
-
-
 AGGREGATES = {
-    "max_rise": Aggregate(lambda recipe: _rise(recipe, falling=False), needs_a_value=False),
-    "max_fall": Aggregate(lambda recipe: _rise(recipe, falling=True), needs_a_value=False),
-    "min": Aggregate(lambda recipe: _extreme(recipe, largest=False), needs_a_value=True),
-    "max": Aggregate(lambda recipe: _extreme(recipe, largest=True), needs_a_value=True),
+    "max_rise": Aggregate(lambda request: _rise(request, negates=False), needs_a_value=False),
+    "max_fall": Aggregate(lambda request: _rise(request, negates=True), needs_a_value=False),
+    "min": Aggregate(lambda request: _extreme(request, negates=True), needs_a_value=True),
+    "max": Aggregate(lambda request: _extreme(request, negates=False), needs_a_value=True),
     "sum": Aggregate(_sum, needs_a_value=False, has_a_place=False),
     "mean": Aggregate(_mean, needs_a_value=True, has_a_place=False),
+    "product": Aggregate(_product, needs_a_value=False, has_a_place=False),
 }
+
+
+def recipe_for(name: str, values: Values, skip_missing: bool, locate: bool, terms: int) -> Recipe:
+    if locate and not AGGREGATES[name].has_a_place:
+        raise InputError(f"a {name} has no place to locate")
+    return AGGREGATES[name].prepare(
+        Request(values, skip_missing and values.has_gaps, locate, terms)
+    )

@@ -18,12 +18,12 @@ def _checked(lengths: Values) -> Array:
     """The lengths, in the narrowest type in which three routes can be added."""
     if lengths.has_gaps:
         raise InputError(
-            f"coverage needs every length, and {lengths.describe(np.isnan(lengths.data))} has"
+            f"this needs every length, and {lengths.describe(np.isnan(lengths.data))} has"
             " none: fill it in with with_lengths (--fill-length on the command line)"
         )
     if lengths.bounds[0] < 0:
         raise InputError(
-            f"coverage needs lengths that are not negative, and that of"
+            f"this needs lengths that are not negative, and that of"
             f" {lengths.describe(lengths.data < 0)} is: mend it with with_lengths"
             " (--clip-negative on the command line)"
         )

@@ -24,7 +24,7 @@ from treequery.queries.batch import RAISE
 from treequery.queries.coverage import coverage_of
 from treequery.queries.median_pass import run_pass
 from treequery.queries.placement import Siting
-from treequery.queries.radii import radii_of
+from treequery.queries.radii import eccentricity_query
 from treequery.queries.savings import savings_of
 from treequery.queries.structure import ids_in_row_order
 from treequery.queries.totals import plain_lengths, target_weights
@@ -88,7 +88,9 @@ class _Search:
         scaled = np.where(siting.served > 0, weights / weight_unit, 0.0)
 
         everyone = Found(np.arange(1, len(weights), dtype=np.int32))
-        eccentricity = np.concatenate([[0.0], radii_of(model).eccentricity(everyone, RAISE)])
+        eccentricity = np.concatenate(
+            [[0.0], eccentricity_query(model).in_chunks(model.forest, RAISE, everyone)]
+        )
         reach = np.minimum(eccentricity, siting.served) / length_unit
         to_site = np.minimum(siting.candidate.distance / length_unit, reach)
         self.problem = _problem(siting, lengths, scaled, to_site)

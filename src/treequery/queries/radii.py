@@ -5,112 +5,122 @@ from typing import Any
 import numpy as np
 
 from treequery.kernels import diameters
+from treequery.kernels.diameters import Backbones
+from treequery.kernels.steps import Step
+from treequery.kernels.types import Positions
+from treequery.model.forest import Forest, Found
 from treequery.model.model import Model
 from treequery.queries import site_sets
-from treequery.queries.batch import Kind, answer
+from treequery.queries.batch import Kind
 from treequery.queries.coverage import Coverage, coverage_of
+from treequery.queries.query import Query
 from treequery.queries.results import Located, Span
-from treequery.runtime.lazy import kept, lazy
-from treequery.runtime.types import Array
-
-_NOWHERE = np.empty(0, np.int32)
+from treequery.runtime.lazy import Rebuilds, kept, once
 
 
-class Radii:
-    def __init__(self, coverage: Coverage) -> None:
-        self.coverage, self.forest = coverage, coverage.forest
-        self._latest: tuple[Array, diameters.Backbones] | None = None
+class _Targets(Rebuilds):
+    """Some targets, or all nodes for None, with the index of their diameters."""
 
-    def _build_backbones(self, targets: Array | None) -> diameters.Backbones:
-        forest, mask = self.forest, self.coverage.mask(targets)
-        return diameters.build_backbones(
-            forest.parent,
-            forest.depth,
-            self.coverage.lengths,
-            mask,
-            forest.trees,
-            self.coverage.is_unit,
+    def __init__(self, coverage: Coverage, positions: Positions | None) -> None:
+        self.coverage, self.positions, forest = coverage, positions, coverage.forest
+        is_target = coverage.mask(positions)
+        self.backbones = diameters.build_backbones(
+            forest.parent, forest.depth, coverage.lengths, is_target, forest.trees, coverage.is_unit
         )
 
-    @lazy
-    def _all_backbones(self) -> diameters.Backbones:
-        return self._build_backbones(None)
+    def pairs_query(self, locate: bool) -> Query:
+        """The covering radius of the sites `u` and `v`."""
+        query: Query = self.kept.get(locate) or once(self.kept, locate, lambda: self._query(locate))
+        return query
 
-    def _backbones(self, targets: Array | None) -> diameters.Backbones:
-        """The index for these targets. The latest is kept, for a loop that asks again."""
-        if targets is None:
-            return self._all_backbones
-        latest = self._latest
-        if latest is None or not np.array_equal(latest[0], targets):
-            latest = self._latest = targets, self._build_backbones(targets)
-        return latest[1]
+    def _query(self, locate: bool) -> Query:
+        coverage, targets = self.coverage, self.positions
 
-    def eccentricity(self, u: Any, default: Any) -> Any:
-        backbones = self._all_backbones
+        def explain(_: Forest, *pair: int) -> str:
+            return coverage.explain_unserved(np.array(pair), targets)
 
-        def solve(u: Array, out: Array) -> None:
-            diameters.radius_of_one(backbones, u, out, _NOWHERE)
-
-        return answer(solve, [self.forest.locate(u)], [self.coverage.number], default)[0]
-
-    def _longest_backbone(self) -> slice:
-        ends, marks = (
-            self._all_backbones.ends[::-1],
-            self._all_backbones.marks,
-        )  # the first tree first
-        a, b = ends[np.argmax(marks["from_a"][ends["b"]])].item()
-        return slice(a, b + 1)
-
-    def diameter(self) -> Span:
-        backbone, backbones = self._longest_backbone(), self._all_backbones
-        ends = sorted(backbones.node[backbone][[0, -1]], key=self.forest.row.__getitem__)
-        return Span(backbones.marks["from_a"][backbone][-1].item(), *map(self.forest.id_at, ends))
-
-    def center(self) -> Any:
-        backbone, backbones = self._longest_backbone(), self._all_backbones
-        reach = np.maximum(backbones.marks["from_a"][backbone], backbones.marks["from_b"][backbone])
-        best = backbones.node[backbone][reach == reach.min()]
-        return self.forest.ids.item(int(self.forest.row[best].min()))
-
-    def _score_pairs(
-        self, backbones: diameters.Backbones, u: Array, v: Array, radius: Array, worst: Array
-    ) -> Array | None:
-        served, reached = len(backbones.ends), None
-        if self.forest.trees > 1:  # a site in a tree with no target is no use: repeat the other
-            useful_u, useful_v = (backbones.place["index"][site] != 0 for site in (u, v))
-            u, v = np.where(useful_u, u, v), np.where(useful_v, v, u)
-            reached = (useful_u | useful_v) * (1 + np.asarray(self.forest.apart(u, v)))
-        if served == 1:
-            places = np.empty(2 * len(u), backbones.place.dtype)
-            diameters.radius_of_two(backbones, u, v, places, radius, worst)
-        else:  # only two trees, with a site in each, can have an answer
-            other, other_worst = np.empty_like(radius), np.empty_like(worst)
-            diameters.radius_of_one(backbones, u, radius, worst)
-            diameters.radius_of_one(backbones, v, other, other_worst)
-            np.copyto(worst, other_worst, where=(other > radius)[: len(worst)])
-            np.maximum(radius, other, out=radius)
-        return None if reached is None else reached < served
-
-    def covering_radius(self, sites: Any, targets: Any, locate: bool, default: Any) -> Any:
-        coverage, forest = self.coverage, self.forest
-        found = np.atleast_1d(forest.locate(sites))
-        wanted = None if targets is None else forest.locate(targets).reshape(-1)
-        if found.shape[-1] not in (1, 2) or (wanted is not None and not len(wanted)):
-            results = site_sets.covering_radius(coverage, found, wanted, locate, default)
-            return Located(*results) if locate else results[0]
-        backbones = self._backbones(wanted)
-        kinds: list[Kind] = [coverage.number, forest.names] if locate else [coverage.number]
-
-        def score(u: Array, v: Array, radius: Array, worst: Array = _NOWHERE) -> Array | None:
-            return self._score_pairs(backbones, u, v, radius, worst)
-
-        def explain(*pair: int) -> str:
-            return coverage.explain_unserved(np.array(pair), wanted)
-
-        results = answer(score, [found[..., 0], found[..., -1]], kinds, default, explain)
-        return Located(*results) if locate else results[0]
+        step: Step = diameters.radius_of_two, (self.backbones, locate)
+        if len(self.backbones.ends) > 1:
+            step = diameters.radius_in_several_trees, self.backbones
+        kinds: list[Kind] = (
+            [coverage.number, coverage.forest.names] if locate else [coverage.number]
+        )
+        return Query([step], "u v", kinds, explain, Located if locate else None)
 
 
 @kept
-def radii_of(model: Model) -> Radii:
-    return Radii(coverage_of(model))
+def _all_nodes(model: Model) -> _Targets:
+    return _Targets(coverage_of(model), None)
+
+
+def _targets(model: Model, positions: Positions | None) -> _Targets:
+    """The latest are kept, for a loop that asks again."""
+    if positions is None:
+        return _all_nodes(model)
+    latest: _Targets | None = model.kept.get(_Targets)
+    if latest is None or not np.array_equal(latest.positions, positions):  # type: ignore[arg-type]
+        latest = model.kept[_Targets] = _Targets(coverage_of(model), positions)
+    return latest
+
+
+@kept
+def eccentricity_query(model: Model) -> Query:
+    step = diameters.eccentricity, _all_nodes(model).backbones
+    return Query([step], "u or None", [coverage_of(model).number])
+
+
+def _longest(backbones: Backbones) -> slice:
+    """The indexes of the longest backbone; of several, that in the first tree."""
+    ends = backbones.ends[::-1]
+    a, b = ends[np.argmax(backbones.marks["from_a"][ends["b"]])].item()
+    return slice(a, b + 1)
+
+
+def diameter(model: Model) -> Span[Any, Any]:
+    forest, backbones = model.forest, _all_nodes(model).backbones
+    longest = _longest(backbones)
+    start, end = sorted(backbones.node[longest][[0, -1]], key=forest.row.__getitem__)
+    length = backbones.marks["from_a"][longest][-1].item()
+    return Span(length, forest.id_at(start), forest.id_at(end))
+
+
+def center(model: Model) -> Any:
+    forest, backbones = model.forest, _all_nodes(model).backbones
+    longest = _longest(backbones)
+    reach = np.maximum(backbones.marks["from_a"][longest], backbones.marks["from_b"][longest])
+    best = backbones.node[longest][reach == reach.min()]
+    return forest.ids.item(int(forest.row[best].min()))
+
+
+def _as_pair(sites: Any) -> tuple[Any, Any] | None:
+    """The first and the last site of each set, if it is plain that no set has more."""
+    if type(sites) is np.ndarray and sites.ndim in (1, 2) and 0 < sites.shape[-1] <= 2:
+        columns = sites.T
+        return columns[0], columns[-1]
+    if type(sites) in (list, tuple) and sites:
+        if type(sites[0]) in (int, str):
+            return (
+                (sites[0], sites[-1]) if len(sites) <= 2 and type(sites[-1]) in (int, str) else None
+            )
+        if type(sites[0]) in (list, tuple) and len(sites[0]) == 2:
+            try:
+                first, last = zip(*sites, strict=True)
+            except (TypeError, ValueError):
+                return None
+            return (first, last) if type(first[0]) in (int, str) else None
+    return None
+
+
+def covering_radius(model: Model, sites: Any, targets: Any, locate: bool, default: object) -> Any:
+    forest = model.forest
+    if targets is None and (pair := _as_pair(sites)):
+        found = _all_nodes(model).pairs_query(locate).ask_if_small(forest, default, *pair)
+        if found is not NotImplemented:
+            return found
+    sets = np.atleast_1d(forest.locate_set(sites))
+    wanted = None if targets is None else forest.locate_set(targets).reshape(-1)
+    if sets.shape[-1] in (1, 2) and (wanted is None or len(wanted)):
+        query = _targets(model, wanted).pairs_query(locate)
+        return query.in_chunks(forest, default, Found(sets[..., 0]), Found(sets[..., -1]))
+    fields = site_sets.covering_radius(coverage_of(model), sets, wanted, locate, default)
+    return Located(*fields) if locate else fields[0]

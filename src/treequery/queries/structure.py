@@ -5,147 +5,147 @@ from typing import Any
 import numpy as np
 
 from treequery.errors import InputError, NoAnswerError
-from treequery.inputs.cells import column, step_counts
+from treequery.inputs.cells import column
 from treequery.inputs.id_columns import id_column
-from treequery.kernels import walks
-from treequery.kernels.gather import take
-from treequery.kernels.singles import DECLINED
+from treequery.kernels import hubs, ladders, steps, walks
+from treequery.kernels.types import Positions
 from treequery.model.forest import Forest, Found
-from treequery.model.ids import distinct
-from treequery.queries.batch import RAISE, answer
+from treequery.model.ids import Ids, distinct
+from treequery.model.matching import for_each_node
+from treequery.queries.batch import RAISE
+from treequery.queries.query import Query
+from treequery.runtime.arrays import plain
 from treequery.runtime.lazy import kept
 from treequery.runtime.types import Array
 
 
-def ids_in_row_order(forest: Forest, positions: Array) -> Array:
+def ids_in_row_order(forest: Forest, positions: Positions) -> Array:
     return forest.ids.values.take(np.sort(forest.row[positions]))
 
 
 @kept
-def leaves(forest: Forest) -> Array:
+def leaves(forest: Forest) -> Positions:
     """The positions with no child; without roots, those with at most one edge."""
-    degree = np.bincount(forest.parent, minlength=len(forest.parent))
-    is_leaf = degree == 0 if forest.rooted else degree + (forest.depth > 0) <= 1
+    children = np.bincount(forest.parent, minlength=len(forest.parent))
+    is_leaf = children == 0 if forest.rooted else children + (forest.depth > 0) <= 1
     return np.flatnonzero(is_leaf[1:]).astype(np.int32) + 1
 
 
+def table_query(table: Array) -> Query:
+    """The question whose answers stand in a table by position: int32, int64 or float64."""
+    is_float = table.dtype.kind == "f"
+    step = steps.read_values, plain(table.view(np.int64) if is_float else table)
+    return Query([step], "u or None", ["float64" if is_float else "int64"])
+
+
 def read_off(forest: Forest, table: Array, u: Any, default: Any, as_node: bool) -> Any:
-    """Answer from a table by position. As a node, 0 means that `u` is a root."""
+    return table_query(table).in_chunks(forest, default, u)
 
-    def solve(u: Array, out: Array) -> Array | None:
-        out[:] = take(table, u)
-        return out == 0 if as_node else None
 
-    def explain(u: int) -> str:
+@kept
+def depth_query(forest: Forest) -> Query:
+    forest.require_roots("depth")
+    return table_query(forest.depth)
+
+
+@kept
+def root_query(forest: Forest) -> Query:
+    forest.require_roots("root")
+    step = steps.read_nodes, steps.NodeTable(forest.root, is_far_end=False)
+    return Query([step], "u or None", [forest.names])
+
+
+@kept
+def parent_query(forest: Forest) -> Query:
+    def explain(forest: Forest, u: int) -> str:
         return f"{forest.id_at(u)!r} is a root"
 
-    kind = forest.names if as_node else "int64"
-    return answer(solve, [forest.locate(u)], [kind], default, explain)[0]
+    forest.require_roots("parent")
+    read = steps.read_nodes, steps.NodeTable(forest.parent, is_far_end=False)
+    mark = steps.mark_lacking, steps.Signs(no_node=True)
+    return Query([read, mark], "u or None", [forest.names], explain)
 
 
-def is_ancestor(forest: Forest, a: Any, u: Any) -> Any:
-    def solve(a: Array, u: Array, out: Array) -> None:
-        out[:] = (a <= u) & (u < take(forest.end, a))
+@kept
+def is_ancestor_query(forest: Forest) -> Query:
+    forest.require_roots("is_ancestor")
+    return Query([(walks.is_ancestor, forest.end)], "u v", ["bool"])
 
-    return answer(solve, [forest.locate(a), forest.locate(u)], ["bool"])[0]
 
-
-def ancestor(forest: Forest, u: Any, k: Any, default: Any) -> Any:
-    def solve(u: Array, k: Array, out: Array) -> Array:
-        return np.equal(forest.climb(u, k, False, out), 0)
-
-    def explain(u: int, k: int) -> str:
+@kept
+def ancestor_query(forest: Forest) -> Query:
+    def explain(forest: Forest, u: int, k: int) -> str:
         return f"{forest.id_at(u)!r} is {forest.depth[u]} edges below its root, fewer than {k}"
 
-    inputs = [forest.locate(u), step_counts(k, "k")]
-    return answer(solve, inputs, [forest.names], default, explain)[0]
+    forest.require_roots("ancestor")
+    step = ladders.ancestors, ladders.Climb(forest.hubs, forest.ladders)
+    return Query([step], "u k", [forest.names], explain)
 
 
-def _legs(forest: Forest, u: Array, v: Array) -> tuple[Array, Array, Array]:
-    """The edges from u up to the LCA and from there down to v, and which pairs have no route."""
-    top = take(forest.depth, forest.lca(u, v))
-    return take(forest.depth, u) - top, take(forest.depth, v) - top, top < 0
-
-
-def jump(forest: Forest, u: Any, v: Any, k: Any, default: Any) -> Any:
-    def solve(u: Array, v: Array, k: Array, out: Array) -> Array:
-        up, down, apart = _legs(forest, u, v)
-        rising, left = k <= up, up + down - k
-        forest.climb(np.where(rising, u, v), np.where(rising, k, np.maximum(left, 0)), True, out)
-        apart |= left < 0
-        return apart
-
-    def explain(u: int, v: int, k: int) -> str:
+@kept
+def jump_query(forest: Forest) -> Query:
+    def explain(forest: Forest, u: int, v: int, k: int) -> str:
         if forest.root[u] != forest.root[v]:
             return forest.explain_apart(u, v)
         return f"the route from {forest.id_at(u)!r} to {forest.id_at(v)!r} has fewer than {k} edges"
 
-    inputs = [forest.locate(u), forest.locate(v), step_counts(k, "k")]
-    return answer(solve, inputs, [forest.names], default, explain)[0]
+    jump = ladders.jump, ladders.Climb(forest.hubs, forest.ladders)
+    return Query([(hubs.lca, forest.hubs), jump], "u v k", [forest.names], explain)
 
 
-def lca(forest: Forest, u: Any, v: Any, default: Any) -> Any:
-    def solve(u: Array, v: Array, out: Array) -> Array | None:
-        forest.lca(u, v, out)
-        return np.equal(out, 0)
-
-    inputs = [forest.locate(u), forest.locate(v)]
-    return answer(solve, inputs, [forest.names], default, forest.explain_apart)[0]
+@kept
+def lca_query(forest: Forest) -> Query:
+    forest.require_roots("lca")
+    return Query([(hubs.lca, forest.hubs)], "u v", [forest.names], Forest.explain_apart)
 
 
-def hops(forest: Forest, u: Any, v: Any, default: Any) -> Any:
-    if default is RAISE and type(u) in forest.scalar_types and type(v) in forest.scalar_types:
-        try:
-            return forest.one_hops(u, v)
-        except DECLINED:
-            pass
-
-    def solve(u: Array, v: Array, out: Array) -> Array:
-        up, down, apart = _legs(forest, u, v)
-        np.add(up, down, out=out)
-        return apart
-
-    inputs = [forest.locate(u), forest.locate(v)]
-    return answer(solve, inputs, ["int64"], default, forest.explain_apart)[0]
+@kept
+def hops_query(forest: Forest) -> Query:
+    count = hubs.hops, forest.depth
+    return Query([(hubs.lca, forest.hubs), count], "u v", ["int64"], Forest.explain_apart)
 
 
-def lca_of(forest: Forest, nodes: Any, groups: Any, default: Any) -> Any:
-    members = forest.locate(nodes)
-    if groups is None:
-        if not members.size and default is RAISE:
-            raise NoAnswerError("no answer: an empty set has no common ancestor")
-        ends = np.array((members.min(), members.max()) if members.size else (0, 0), np.int32)
-        return _lca_of_ends(forest, ends[0], ends[1], default)
-    members = column(members, "nodes").data
-    keys = id_column(groups, "group keys, one for each node", len(members)).complete(
-        "the group key"
-    )
+def grouped(forest: Forest, nodes: Any, groups: Any) -> tuple[Positions, Array, Ids]:
+    """The members' positions, each one's group as a number from 1, and the sorted keys."""
+    members = column(forest.locate(nodes), "nodes").data
+    given = for_each_node(forest, nodes, members, groups, "groups")
+    keys = id_column(given, "group keys, one for each node", len(members)).complete("the group key")
     index = distinct([keys])
-    first, last = np.full(len(index), len(forest), np.int32), np.zeros(len(index), np.int32)
-    walks.group_extremes(index.find(keys), members, first, last)
+    return plain(members), index.find(keys), index
+
+
+def lca_of_set(forest: Forest, nodes: Any, default: object) -> Any:
+    """A set's LCA is that of its first and last nodes in preorder."""
+    members = forest.locate_set(nodes)
+    if not members.size and default is RAISE:
+        raise NoAnswerError("no answer: an empty set has no common ancestor")
+    ends = np.array((members.min(), members.max()) if members.size else (0, 0), np.int32)
+    return lca_query(forest).in_chunks(forest, default, Found(ends[0, ...]), Found(ends[1, ...]))
+
+
+def lca_of_groups(forest: Forest, nodes: Any, groups: Any, default: object) -> tuple[Array, Any]:
+    members, numbers, keys = grouped(forest, nodes, groups)
+    first, last = np.full(len(keys), len(forest), np.int32), np.zeros(len(keys), np.int32)
+    walks.group_extremes(numbers, members, first, last)
     try:
-        return index.values, _lca_of_ends(forest, first, last, default)
+        return keys.values, lca_query(forest).in_chunks(forest, default, Found(first), Found(last))
     except NoAnswerError as error:
         at = error.row or 0
         reason = forest.explain_apart(first[at], last[at])
-        raise NoAnswerError(f"no answer: {reason}", at, f"group {index.item(at)!r}") from None
+        raise NoAnswerError(f"no answer: {reason}", at, f"group {keys.item(at)!r}") from None
 
 
-def _lca_of_ends(forest: Forest, first: Any, last: Any, default: Any) -> Any:
-    return lca(forest, Found(np.asarray(first)), Found(np.asarray(last)), default)
-
-
-def route(forest: Forest, u: int, v: int) -> Array | None:
+def route(forest: Forest, u: int, v: int) -> Positions | None:
     """The positions from u to v, or None if they are in different trees."""
-    up, down, apart = _legs(forest, np.array([u], np.int32), np.array([v], np.int32))
-    if apart[0]:
+    top = forest.lca(np.array([u], np.int32), np.array([v], np.int32))[0]
+    if not top:
         return None
-    positions = np.empty(up[0] + down[0] + 1, np.int32)
+    positions = np.empty(forest.depth[u] + forest.depth[v] - 2 * forest.depth[top] + 1, np.int32)
     walks.route(forest.parent, forest.depth, u, v, positions)
     return positions
 
 
-def path(forest: Forest, u: Any, v: Any, default: Any) -> Any:
+def path(forest: Forest, u: Any, v: Any, default: object) -> Any:
     ends = forest.locate_one(u, "path"), forest.locate_one(v, "path")
     if (positions := route(forest, *ends)) is not None:
         return forest.names.of(positions)
@@ -166,8 +166,13 @@ def descendants(forest: Forest, u: Any) -> Array:
     return forest.names.values[x : forest.end[x]].copy()
 
 
-def matrix_axis(forest: Forest, nodes: Any, what: str) -> Array:
+def matrix_axis(forest: Forest, nodes: Any, what: str) -> Positions:
     positions = np.atleast_1d(forest.locate(nodes))
     if positions.ndim > 1:
         raise InputError(f"{what} must have one dimension, not the shape {positions.shape}")
     return positions
+
+
+def lca(forest: Forest, u: Any, v: Any, default: Any) -> Any:
+    query = Query([(hubs.lca, forest.hubs)], "u v", [forest.names], Forest.explain_apart)
+    return query.in_chunks(forest, default, u, v)

@@ -4,58 +4,46 @@ from typing import Any
 
 import numpy as np
 
+from treequery.kernels import steps
 from treequery.kernels.fold import fold_subtrees
-from treequery.kernels.gather import take
-from treequery.queries.aggregates import AGGREGATES, Recipe
-from treequery.queries.batch import RAISE, answer
+from treequery.kernels.steps import Step
+from treequery.model.forest import Forest
+from treequery.queries.aggregates import AGGREGATES, recipe_for
+from treequery.queries.batch import Kind
+from treequery.queries.query import Query
+from treequery.queries.results import Located
 from treequery.queries.values import Values
-from treequery.runtime.lazy import Rebuilds, lazy, once
-from treequery.runtime.types import Array
+from treequery.runtime.lazy import Rebuilds, once
 
 
-class Subtrees(Rebuilds):
-    """Values on a tree's nodes, made by `Tree.subtrees`.
-
-    Each method answers for `u` with all its descendants: O(n) on first use, then O(1) a query.
-    """
+class SubtreeValues(Rebuilds):
+    """Values on one forest, with the queries made of them so far."""
 
     def __init__(self, values: Values, skip_missing: bool = False) -> None:
-        self._values, self._skip_missing = values, skip_missing
+        self.values, self.skip_missing = values, skip_missing
 
-    def sum(self, u: Any, *, default: Any = RAISE) -> Any:
-        """The sum; 0 if every value is skipped."""
-        return self._ask("sum", u, default)
+    def ask(self, name: str, u: object, locate: bool, default: object) -> Any:
+        key = name, bool(locate)
+        query = self.kept.get(key) or once(self.kept, key, lambda: self._query(*key))
+        return query.ask(self.values.forest, default, u)
 
-    def min(self, u: Any, *, default: Any = RAISE) -> Any:
-        """The least value; none if every value is skipped."""
-        return self._ask("min", u, default)
-
-    def max(self, u: Any, *, default: Any = RAISE) -> Any:
-        """The largest value; none if every value is skipped."""
-        return self._ask("max", u, default)
-
-    def mean(self, u: Any, *, default: Any = RAISE) -> Any:
-        """The mean, as a float; none if every value is skipped."""
-        return self._ask("mean", u, default)
-
-    @lazy
-    def _tables(self) -> dict[str, Array]:
-        return {}
-
-    def _ask(self, name: str, u: Any, default: Any) -> Any:
-        forest, aggregate = self._values.forest, AGGREGATES[name]
-        recipe = Recipe(
-            self._values, self._skip_missing and self._values.has_gaps, False, len(forest)
+    def _query(self, name: str, locate: bool) -> Query:
+        values, forest = self.values, self.values.forest
+        recipe = recipe_for(name, values, self.skip_missing, locate, len(forest))
+        table, places = fold_subtrees(
+            recipe.engine, forest.depth, recipe.codes(), not values.on_edges
         )
-        table = once(
-            self._tables, name, lambda: fold_subtrees(forest.depth, *aggregate.prepare(recipe))
-        )
+        every_step: list[Step] = [(steps.read_values, table)]
+        kinds: list[Kind] = [recipe.answer]
+        if values.on_edges and AGGREGATES[name].needs_a_value:
+            is_leaf = forest.end == np.arange(1, len(forest.end) + 1, dtype=np.int32)
+            every_step.append((steps.read_flags, is_leaf))
+        if locate:
+            every_step.append((steps.read_nodes, steps.NodeTable(places, is_far_end=False)))
+            kinds.append(forest.edge_names if values.on_edges else forest.names)
+        every_step += recipe.last_steps
+        return Query(every_step, "u or None", kinds, _explain, Located if locate else None)
 
-        def solve(u: Array, out: Array) -> Array | None:
-            take(table, u, out)
-            return np.isnan(out) if recipe.skip and aggregate.needs_a_value else None
 
-        def explain(u: int) -> str:
-            return f"there are no values at or below {forest.id_at(u)!r}"
-
-        return answer(solve, [forest.locate(u)], [table.dtype.name], default, explain)[0]
+def _explain(forest: Forest, u: int) -> str:
+    return f"there are no values at or below {forest.id_at(u)!r}"

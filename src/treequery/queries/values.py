@@ -13,6 +13,8 @@ from treequery.model.model import Model
 from treequery.runtime.lazy import Rebuilds, kept, lazy
 from treequery.runtime.types import Array
 
+_LARGEST_FLOAT_SUM = 1.79e308  # a little under the largest float, to leave room for rounding
+
 
 class Values(Rebuilds):
     """A copy of some numbers by position: int64, or float64 with NaN in the gaps.
@@ -62,17 +64,20 @@ class Values(Rebuilds):
         return forest.describe_edge(x) if self.on_edges else f"node {forest.id_at(x)!r}"
 
     def require_finite(self, purpose: str) -> None:
-        if np.isinf(self.bounds).any() if self.is_float else False:
+        if self.is_float and np.isinf(self.bounds).any():
             place = self.describe(np.isinf(self.data))
             raise InputError(f"{purpose} needs finite {self.what}, and that of {place} is infinite")
 
     def largest_sum(self, terms: int, enough: float) -> Any:
         """A bound on the size of a sum of so many values, made tighter if it is over `enough`."""
         bound = max(map(abs, self.bounds)) * terms
-        if bound <= enough or self.is_float:
+        if not bound > enough:
             return bound
         data = self.data.copy()
         data[self.unused] = 0
+        if self.is_float:
+            with np.errstate(over="ignore"):
+                return min(bound, max(data[data > 0].sum(), -data[data < 0].sum()).item())
         high, low = data >> 32, data & 0xFFFFFFFF  # halves, whose sums cannot overflow
         totals = [
             (int(high[side].sum()) << 32) + int(low[side].sum()) for side in (data > 0, data < 0)
@@ -81,6 +86,11 @@ class Values(Rebuilds):
 
     def require_summable(self, terms: int, limit: int = INT64.max) -> None:
         self.require_finite("a sum")
+        if self.is_float and self.largest_sum(terms, _LARGEST_FLOAT_SUM) > _LARGEST_FLOAT_SUM:
+            raise RangeError(
+                f"a sum of these {self.what} could overflow a float (one is"
+                f" {max(self.bounds, key=abs)}); give them in a larger unit"
+            )
         if not self.is_float and self.largest_sum(terms, limit) > limit:
             raise RangeError(
                 f"a sum of these {self.what} could overflow int64 (one is"

@@ -1,15 +1,12 @@
 """Allocate arrays for indexes, and bring others into the form that kernels take."""
 
 import itertools
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from treequery.runtime.threads import LONG_CHUNK, spread
 from treequery.runtime.types import Array
-
-Scratch: TypeAlias = tuple[Array, ...]
 
 CACHE_LINE = 64
 HUGE_PAGE = 2 << 20
@@ -36,11 +33,6 @@ def zeros(count: int, dtype: DTypeLike) -> Array:
     array = allocate(count, dtype)
     spread(lambda lo, hi: array[lo:hi].view(np.uint8).fill(0), count, 4 * LONG_CHUNK)
     return array
-
-
-def scratch(count: int, length: int) -> Scratch:
-    """Some int32 arrays for a kernel's working values, spaced so as to share no cache set."""
-    return tuple(np.empty((count, length + 5 * CACHE_LINE // 4), np.int32)[:, :length])
 
 
 def plain(array: Array, dtype: DTypeLike | None = None) -> Array:

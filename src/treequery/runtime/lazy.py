@@ -56,11 +56,18 @@ class Rebuilds:
 
 
 def kept(build: Callable[[Owner], T]) -> Callable[[Owner], T]:
-    """Make a function run once for each object: the object keeps the result."""
+    """Make a function run once for each object: the object keeps the result.
+
+    The result should not refer to the object, which would then wait for the garbage collector.
+    """
 
     @functools.wraps(build)
     def get(owner: Owner) -> T:
-        result: T = once(owner.kept, build, lambda: build(owner))
-        return result
+        store: dict[object, T] = owner.kept
+        try:
+            return store[build]
+        except KeyError:
+            pass
+        return once(store, build, functools.partial(build, owner))
 
     return get

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from treequery.kernels.singles import Finder
 from treequery.limits import require_memory
 from treequery.runtime.lazy import Rebuilds, lazy
 from treequery.runtime.types import Array
@@ -28,10 +27,6 @@ class Ids(Rebuilds, abc.ABC):
     @abc.abstractmethod
     def search(self, nodes: Any) -> tuple[Array, Callable[[int], Any]]:
         """`find` for anything that a user passes. Also returns how to read item i of it."""
-
-    @abc.abstractmethod
-    def finder(self) -> Finder:
-        """`find` for two ids of a scalar type, inside a kernel."""
 
     @abc.abstractmethod
     def renumber(self, numbers: Array) -> None:

@@ -4,14 +4,12 @@ import copy
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
 from treequery.inputs.cells import cells, integers
 from treequery.inputs.packed_text import Text
 from treequery.kernels import lookup
 from treequery.kernels.gather import take
-from treequery.kernels.singles import Finder
 from treequery.model.ids import near
 from treequery.model.ids.base import VERTICES, Ids
 from treequery.model.ids.hashing import hash_table, refuse_repeats
@@ -136,11 +134,6 @@ class IntegerIds(Ids):
         slips = np.array(near.one_slip_from(str(node)), np.int64)
         known = slips[self._find_current(slips) > 0].tolist()
         return known if len(known) <= near.SUGGESTED else []  # so many would be chance
-
-    def finder(self) -> Finder:
-        direct = isinstance(self.table, lookup.Direct)
-        find = lookup.find_two_direct if direct else lookup.find_two_hashed
-        return Finder(find, self.table, numba.int64)
 
     def renumber(self, numbers: Array) -> None:
         if isinstance(self.table, lookup.Hashed):

@@ -11,14 +11,12 @@ from treequery.inputs.id_columns import is_polars_text
 from treequery.inputs.packed_text import Text
 from treequery.kernels import lookup, strings
 from treequery.kernels.gather import take
-from treequery.kernels.singles import Finder
 from treequery.limits import MAX_ID_BYTES
 from treequery.model.ids import near
 from treequery.model.ids.base import VERTICES, Ids
 from treequery.model.ids.hashing import hash_table, random_multiplier, refuse_repeats, repeats
 from treequery.runtime.arrays import allocate
 from treequery.runtime.lazy import lazy
-from treequery.runtime.objects import BORROWED
 from treequery.runtime.threads import spread
 from treequery.runtime.types import Array, Bools
 
@@ -127,9 +125,6 @@ class TextIds(Ids):
 
     def near(self, node: object) -> list[Any]:
         return near.spelt_like(node, self.text) if isinstance(node, str) else []
-
-    def finder(self) -> Finder:
-        return Finder(strings.find_two_strings, (self.known, self.numbers), BORROWED)
 
     def renumber(self, numbers: Array) -> None:
         self.numbers = numbers

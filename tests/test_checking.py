@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 
 import treequery as tq
 
@@ -148,6 +149,21 @@ def test_lengths_as_people_type_them(write):
     mixed = {"id": [1, 2, 3], "up": [0, 1, 1], "km": [1, "tbd", -1.5]}
     expected = [(1, "missing length", 2), (2, "negative length", 3)]
     assert faults(tq.check(mixed, "id", "up", "km")) == expected
+
+
+def test_no_fault_means_that_it_can_be_read(write):
+    with pytest.raises(tq.InputError, match="footer"):
+        tq.check(write("t.csv", "id,up,km\na,,\nb,a,1\nTotal,,1\n"), "id", "up", "km")
+
+
+def test_an_error_cell_is_a_missing_length(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        for at, cells in enumerate([["id", "up", "km"], [1, None, 0], [2, 1], [3, 1, -1]]):
+            sheet.write_row(at, 0, cells)
+        sheet.write_formula(2, 2, "=1/0", None, "#DIV/0!")
+    expected = [(1, "missing length", 2), (2, "negative length", 3)]
+    assert faults(tq.check(tmp_path / "t.xlsx", "id", "up", "km")) == expected
 
 
 def test_other_formats(write, tmp_path):

@@ -1,9 +1,12 @@
 """Parquet as one file, as a stream, and as a folder of parts."""
 
+import decimal
 import io
 import itertools
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import treequery as tq
@@ -76,6 +79,21 @@ def test_folders_that_are_no_table(tmp_path):
     (tmp_path / "_delta_log").mkdir()
     with pytest.raises(tq.InputError, match="Delta"):
         tq.read(tmp_path, "id", "up")
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pa.array([decimal.Decimal(10**50)] * 2, pa.decimal256(60, 0)),
+        pa.array([0, 1], pa.timestamp("s", "+05:30")),
+    ],
+)
+def test_a_column_that_polars_cannot_hold_fails_only_when_asked_for(tmp_path, column):
+    pq.write_table(pa.table({"id": [1, 2], "up": [0, 1], "odd": column}), tmp_path / "t.parquet")
+    tree = tq.read(tmp_path / "t.parquet", "id", "up")
+    assert tree.depth(2) == 1
+    with pytest.raises(tq.InputError, match=r"'odd'.*cannot hold"):
+        tree["odd"]
 
 
 def test_more_than_2_to_the_32_rows(parts, monkeypatch):

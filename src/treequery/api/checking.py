@@ -1,19 +1,20 @@
 """`check`: every fault of a file or a frame that should hold a tree."""
 
 import os
-from typing import TYPE_CHECKING, Literal, cast
+from typing import IO, TYPE_CHECKING, Literal, cast
 
-from treequery.api.types import Node, Nodes
+from treequery.api.building import Frame
+from treequery.api.types import FilePath, Node, Nodes
 from treequery.errors import InputError
 from treequery.io import files
-from treequery.io.options import NO_OPTIONS, ReadOptions, Roles
+from treequery.io.options import ReadOptions, Roles
 
 if TYPE_CHECKING:
     import polars as pl
 
 
 def check(
-    data: object,
+    data: Frame | FilePath | IO[bytes] | IO[str],
     node: str | None = None,
     parent: str | None = None,
     length: str | None = None,
@@ -37,11 +38,11 @@ def check(
     ----------
     data : path, open file, frame or dict of columns
         Whatever `read` or `Tree.from_table` takes.
-    node, parent, length, source, target, root, paths : optional
+    node, parent, length, source, target, root : optional
         As in `read`.
     missing_parents : {"add", "ignore"}, optional
         With either, a parent that has no row is no fault.
-    format, tree, sheet, layer, encoding, decimal, drop_duplicates : optional
+    paths, format, tree, sheet, layer, encoding, decimal, drop_duplicates : optional
         As in `read`, for a file.
 
     Returns
@@ -61,7 +62,8 @@ def check(
     Raises
     ------
     InputError
-        If the rows cannot be read at all, or `root` does not fit an edge list that is a forest.
+        If the rows cannot be read at all; or if they have no fault and still give no tree, as with
+        a wrong `root`. So an empty answer means that the tree can be read.
 
     Notes
     -----
@@ -82,7 +84,7 @@ def check(
     options = ReadOptions(format, tree, sheet, layer, encoding, decimal, drop_duplicates)
     if isinstance(data, str | os.PathLike) or hasattr(type(data), "read"):
         return checking.check_file(cast(files.Source, data), roles, options)
-    for name, given, default in zip(options._fields, options, NO_OPTIONS, strict=True):
-        if given != default:
+    for name, given in (options._asdict() | {"paths": paths}).items():
+        if given is not None and given is not False:
             raise InputError(f"{name} applies to a file, and this is a frame: leave it out")
     return checking.check_frame(data, roles)

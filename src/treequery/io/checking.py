@@ -1,4 +1,8 @@
-"""Take the ids and lengths from a file or a frame that need not be a tree, and list its faults."""
+"""Take the ids and lengths from a file or a frame that need not be a tree, and list its faults.
+
+Where there is none, the tree is built too. So an empty list means that it can be read, and what is
+no kind of fault but stops reading, such as a line of totals or a wrong root, is the reader's error.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,13 +14,12 @@ from treequery.errors import InputError, placed
 from treequery.inputs import number_text
 from treequery.inputs.cells import cells, gaps, numeric
 from treequery.inputs.id_columns import IdColumn, id_column
-from treequery.inputs.libraries import is_pandas_series
-from treequery.inputs.packed_text import Text
+from treequery.inputs.libraries import is_pandas_series, is_polars_text
 from treequery.io import files, frames, registry
 from treequery.io.faults import Faults, Lengths, as_frame, edge_faults, length_faults, node_faults
+from treequery.io.formats import table
 from treequery.io.options import ReadOptions, Roles
 from treequery.limits import require_nodes, require_polars
-from treequery.model import building
 from treequery.model.columns import find_column, id_series
 from treequery.model.keys import have_equal_indexes, without_keys
 from treequery.model.model import Model
@@ -40,27 +43,23 @@ def _check_columns(
 
     require_nodes(len(first.keys))
     (faults, has_edge), lengths = together(len(first.keys), id_faults, read_lengths)
-    is_forest = not any(len(of_a_kind.rows) for of_a_kind in faults)
-    if is_forest and roles.root is not None:  # roots that do not fit it are an error
-        roots = building.roots_in_kind(roles.root, isinstance(first.keys, Text))
-        building.from_edges(first, second, roots)
     return as_frame(faults + length_faults(lengths, has_edge), first)
 
 
-def _lengths_in(column: Any, parse: Callable[[pl.Series], pl.Series]) -> Lengths:
-    """`parse` reads text as numbers. A cell that looks like no number becomes a gap."""
-    if not isinstance(column, pl.Series):
+def _lengths_in(column: Any, marks: number_text.Marks = number_text.UNKNOWN_MARKS) -> Lengths:
+    """A cell that looks like no number becomes a gap."""
+    if not is_polars_text(column):
         source = cells(column)
         if source.data.dtype.kind not in "OUT" or not any(isinstance(x, str) for x in source.data):
             return Lengths(numeric(source, "the lengths"))
         spelt = [None if gap else str(x) for x, gap in zip(source.data, gaps(source), strict=True)]
         column = pl.Series("length", spelt, pl.String)
-    if column.dtype != pl.String:
-        return Lengths(numeric(cells(column), "the lengths"))
     unread = column.cast(pl.Float64, strict=False).is_null() & column.is_not_null()
     suspects = unread.arg_true()
     words = suspects.filter(~column.gather(suspects).str.contains(_NUMBER_LIKE))
-    numbers = parse(column.clone().scatter(words, None) if len(words) else column)
+    numbers = number_text.parse(
+        column.clone().scatter(words, None) if len(words) else column, marks
+    )
     return Lengths(numeric(cells(numbers), "the lengths"), column)
 
 
@@ -95,10 +94,15 @@ def check_file(source: files.Source, roles: Roles, options: ReadOptions) -> pl.D
     def read_lengths() -> Lengths | None:
         if name is None:
             return None
-        return _lengths_in(rows.column(find_column(name, rows.frame.columns)), rows.numbers)
+        column = rows.frame[find_column(name, rows.frame.columns)]
+        is_text = column.dtype == pl.String  # in which a sheet's error cell is a missing length
+        return _lengths_in(column if is_text else rows.column(column.name), rows.marks)
 
     with placed(files.name_of(source), rows.name_row):
-        return _check_columns(listing.first, listing.second, read_lengths, listing.roles)
+        faults = _check_columns(listing.first, listing.second, read_lengths, listing.roles)
+        if faults.is_empty():
+            table.from_listing(listing)
+    return faults
 
 
 def check_frame(frame: Any, roles: Roles) -> pl.DataFrame:
@@ -121,8 +125,11 @@ def check_frame(frame: Any, roles: Roles) -> pl.DataFrame:
     def read_lengths() -> Lengths | None:
         if roles.length is None:
             return None
-        return _lengths_in(beside_the_ids(find_column(roles.length, columns)), number_text.parse)
+        return _lengths_in(beside_the_ids(find_column(roles.length, columns)))
 
     what = f"the cells of {second_name!r}"
     second = id_column(beside_the_ids(second_name), what, mixed=roles.node is not None)
-    return _check_columns(first, second, read_lengths, roles)
+    faults = _check_columns(first, second, read_lengths, roles)
+    if faults.is_empty():
+        frames.from_frame(columns, roles)
+    return faults

@@ -168,8 +168,9 @@ def as_frame(faults: list[Faults], ids: IdColumn) -> pl.DataFrame:
     kinds, details = pl.Series(dtype=pl.String), pl.Series(dtype=pl.String)
     for kind, its_rows, detail in found:
         kinds.append(pl.repeat(kind, len(its_rows), eager=True))
-        same_for_all = isinstance(detail, str)
-        details.append(pl.repeat(detail, len(its_rows), eager=True) if same_for_all else detail)
+        if isinstance(detail, str):  # the same for all
+            detail = pl.repeat(detail, len(its_rows), eager=True)
+        details.append(detail)
     report = pl.DataFrame(
         {"kind": kinds, "id": _cells_at(ids, rows), "row": rows, "detail": details}
     )

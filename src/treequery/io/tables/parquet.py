@@ -10,8 +10,9 @@ from urllib.parse import unquote
 import polars as pl
 
 from treequery.errors import InputError
+from treequery.inputs.libraries import arrow_as_polars
 from treequery.io import files
-from treequery.io.tables.table import Header, Table
+from treequery.io.tables.table import Fault, Header, Table
 from treequery.limits import require_memory, require_polars
 from treequery.runtime import progress
 
@@ -28,6 +29,10 @@ class _Part(NamedTuple):
     keys: tuple[tuple[str, str], ...] = ()  # the columns that folders such as `year=2020` stand for
 
 
+class _Unreadable(InputError):
+    """Polars cannot read the file."""
+
+
 @contextlib.contextmanager
 def _errors(part: str = "") -> Iterator[None]:
     require_polars()
@@ -35,8 +40,11 @@ def _errors(part: str = "") -> Iterator[None]:
         yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         cause = str(error).partition("\n")[0]
-        problem = f"cannot be read as Parquet; it may be truncated ({cause})"
-        raise InputError(problem, place=part or None) from None
+        raise _Unreadable(
+            "cannot be read as Parquet; it may be truncated, or have a column of a type that Polars"
+            f" lacks ({cause:.200})",
+            place=part or None,
+        ) from None
 
 
 def metadata(source: files.Source) -> dict[str, str]:
@@ -139,17 +147,50 @@ def _chunks_of(part: _Part, types: dict[str, pl.DataType], whole: bool) -> Itera
             yield Table(frame, frame, name_row, has_types=True)
 
 
+def _chunks(path: files.FilePath, header: Header, kept: bool) -> Iterator[Table]:
+    parts = _parts_in(Path(path)) if files.is_folder(path) else [_Part(Path(path))]
+    types, total = _survey(parts)
+    header([list(types)])
+    if kept:
+        require_memory(total * len(types) * _BYTES_PER_CELL, f"a table of {total:,} rows")
+    work, done = f"reading {Path(files.name_of(path)).name}", 0
+    for part in parts:
+        for chunk in _chunks_of(part, types, whole=kept or not total):
+            done += len(chunk.frame)
+            progress.report(work, done / (total or 1))
+            yield chunk
+
+
+def _with_foreign_columns(path: files.FilePath) -> Table | None:
+    """Polars gives up on a file for one column of a type that it lacks, and pyarrow does not."""
+    try:
+        import pyarrow.parquet
+
+        with files.open_bytes(path) as file:
+            arrow = pyarrow.parquet.ParquetFile(file).read()
+    except (ImportError, OSError, ValueError, NotImplementedError):
+        return None
+    columns, faults = {}, {}
+    for name, array in zip(arrow.column_names, arrow.columns, strict=True):
+        try:
+            columns[name] = arrow_as_polars(array)
+        except InputError:
+            columns[name] = pl.repeat(None, len(array), eager=True)
+            problem = f"Polars cannot hold {array.type}: give the column another type"
+            faults[name] = Fault(problem, f"the column {name!r}")
+    frame = pl.DataFrame(columns)
+    table = Table(frame, frame, lambda row: f"row {row + 1}", has_types=True, faults=faults)
+    return table if faults else None
+
+
 def chunks(source: files.Source, header: Header, kept: bool) -> Iterator[Table]:
     """At least one chunk. Unless they are to be `kept`, memory does not grow with the table."""
     with files.on_disk(source) as path:
-        parts = _parts_in(Path(path)) if files.is_folder(path) else [_Part(Path(path))]
-        types, total = _survey(parts)
-        header([list(types)])
-        if kept:
-            require_memory(total * len(types) * _BYTES_PER_CELL, f"a table of {total:,} rows")
-        work, done = f"reading {Path(files.name_of(path)).name}", 0
-        for part in parts:
-            for chunk in _chunks_of(part, types, whole=kept or not total):
-                done += len(chunk.frame)
-                progress.report(work, done / (total or 1))
-                yield chunk
+        try:
+            yield from _chunks(path, header, kept)
+        except _Unreadable:
+            is_one_chunk = kept and not files.is_folder(path)
+            if not is_one_chunk or (table := _with_foreign_columns(path)) is None:
+                raise
+            header([table.frame.columns])
+            yield table

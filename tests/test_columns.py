@@ -235,6 +235,7 @@ def test_a_forked_process_pickles_and_answers_or_raises_at_once():
             signal.alarm(60)
             copy = pickle.loads(pickle.dumps(tree))
             print(copy["word"][5], tree.along("n", skip_missing=True).sum(5), end=" ")
+            print(len(tq.Tree.from_parents(rows["word"], ids=rows["word"])), end=" ")
             try:
                 tree.to_frame()
             except tq.TreeQueryError as error:
@@ -242,4 +243,4 @@ def test_a_forked_process_pickles_and_answers_or_raises_at_once():
             os._exit(0)
         os.wait()
     """
-    assert output_of(script(code)) == "word 5 3.0 True"
+    assert output_of(script(code)) == "word 5 3.0 400000 True"

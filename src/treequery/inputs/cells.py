@@ -89,7 +89,7 @@ def cells(value: Any) -> Cells:
     if isinstance(value, Cells):
         return value
     if isinstance(value, np.ndarray):
-        return Cells(np.asarray(value), mask_or_none(np.ma.getmaskarray(value)))
+        return Cells(np.asarray(value), mask_or_none(np.asarray(np.ma.getmask(value))))
     library = library_of(value) if hasattr(value, "__len__") else ""
     if library == "pyarrow":
         value, library = libraries.arrow_as_polars(value), "polars"

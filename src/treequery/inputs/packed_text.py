@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from treequery.errors import InputError, RangeError
-from treequery.inputs.cells import EXACT_IN_FLOAT, Cells, first_true, library_of
+from treequery.inputs.cells import EXACT_IN_FLOAT, Cells, first_true
+from treequery.inputs.libraries import library_of, polars_can_compute
 from treequery.kernels import strings
 from treequery.runtime.objects import addresses
 from treequery.runtime.threads import spread
@@ -49,7 +50,7 @@ class Text:
     @classmethod
     def unchecked(cls, values: Any) -> Self:
         """The text of `from_objects`, with a quicker way for a Polars string Series."""
-        if library_of(values):
+        if library_of(values) and polars_can_compute():
             joined = (values.fill_null("") if values.null_count() else values).str.join("\0").item()
             content = (joined + "\0" * (len(values) > 0)).encode()
             if len(text := cls.from_buffer(np.frombuffer(content, np.uint8))) == len(values):

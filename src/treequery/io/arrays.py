@@ -77,7 +77,7 @@ def _own_lengths(forest: Forest, lengths: Any, leading: Any) -> Cells | None:
     if keys.has_keys(lengths) and not keys.have_equal_indexes(leading, lengths):
         return by_row(forest, lengths, True, "lengths")
     given = forest.rows - forest.added
-    numbers = numeric(column(lengths, "lengths, one for each row", given), "lengths")
+    numbers = numeric(column(lengths, "lengths (one for each row)", given), "lengths")
     if forest.added:
         return placed_in(np.arange(given), forest.rows, numbers)
     return copy.deepcopy(numbers)

@@ -45,7 +45,7 @@ def _ids(labels: Any, leaves: int) -> Array | Text:
     """The labels, then ids for the merges that no leaf has."""
     if labels is None:
         return np.arange(2 * leaves - 1)
-    own = id_column(labels, "labels, one for each leaf", leaves).complete("the label")
+    own = id_column(labels, "labels (one for each leaf)", leaves).complete("the label")
     if isinstance(own, Text):
         invented = Text.pack([f"#{number}" for number in range(leaves, 2 * leaves - 1)])
         return Text.join([own, invented])

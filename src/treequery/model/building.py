@@ -6,9 +6,10 @@ import numpy as np
 
 from treequery.errors import InputError
 from treequery.inputs.cells import first_true
-from treequery.inputs.id_columns import IdColumn, id_column, in_kind, one_or_more
+from treequery.inputs.id_columns import IdColumn, Keys, id_column, in_kind, one_or_more
 from treequery.inputs.packed_text import Text
 from treequery.kernels import rooting
+from treequery.kernels.types import Vertices
 from treequery.limits import require_nodes
 from treequery.model.forest import Forest
 from treequery.model.ids import Ids, IntegerIds, distinct, index_of
@@ -18,6 +19,7 @@ from treequery.runtime.arrays import allocate
 from treequery.runtime.threads import spread
 from treequery.runtime.types import Array
 
+_NO_IDS = IdColumn(np.empty(0, np.int64))
 _SHOWN = 8  # nodes of a cycle
 
 
@@ -33,11 +35,15 @@ def _require_size(count: int) -> None:
     require_nodes(count)
 
 
-def _first_cycle(ends: Array, vertices: int) -> tuple[int, Array]:
-    """The first edge that closes a cycle (or -1), and which vertices lead a tree until then."""
-    leaders = np.arange(vertices + 1, dtype=np.int32)
+def _first_cycle(ends: Vertices, count: int) -> tuple[int, Array]:
+    """Join so many vertices along the edges in turn (union-find), until one closes a cycle.
+
+    Returns that edge, or -1, and one vertex of each tree that is not yet joined to vertex 0.
+    """
+    vertices = np.arange(count + 1, dtype=np.int32)
+    leaders = vertices.copy()
     edge = rooting.unite(ends, leaders)
-    return edge, np.flatnonzero(leaders == np.arange(vertices + 1))[1:]
+    return edge, np.flatnonzero(leaders == vertices)[1:]
 
 
 def from_parents(parents: Any, ids: Any = None, missing_parents: str | None = None) -> Forest:
@@ -49,7 +55,7 @@ def from_parents(parents: Any, ids: Any = None, missing_parents: str | None = No
     count = len(above.keys)
     _require_size(count)
     if ids is not None:
-        index = index_of(id_column(ids, "ids, one for each parent", count).complete("the id"))
+        index = index_of(id_column(ids, "ids (one for each parent)", count).complete("the id"))
     elif isinstance(above.keys, Text):
         raise InputError("parents that are text need ids=, to say which node each row is")
     else:
@@ -72,11 +78,12 @@ def from_parents(parents: Any, ids: Any = None, missing_parents: str | None = No
     return forest
 
 
-def _refuse_parent_cycle(index: Ids, ends: Array) -> NoReturn:
+def _refuse_parent_cycle(index: Ids, ends: Vertices) -> NoReturn:
     start = _first_cycle(ends, len(index))[0]
-    rows = [start]
-    while len(rows) <= _SHOWN and (len(rows) == 1 or rows[-1] != start):
-        rows.append(int(ends[2 * rows[-1] + 1]) - 1)
+    parent_row = ends[1::2] - 1
+    rows = [start, int(parent_row[start])]
+    while rows[-1] != start and len(rows) <= _SHOWN:
+        rows.append(int(parent_row[rows[-1]]))
     shown = [repr(index.item(row)) for row in rows]
     if rows[-1] != start:
         shown += ["...", shown[0]]
@@ -95,59 +102,67 @@ def roots_in_kind(root: Any, text: bool) -> IdColumn | None:
     return roots
 
 
-def _edge_keys(a: Any, b: Any, root: Any, lone: Any) -> list[Any]:
+def _edge_keys(a: Any, b: Any, root: Any, lone: Any) -> list[Keys]:
     """The two ends, the roots and the lone nodes, as keys of one kind."""
     first = id_column(a, "the first ends")
-    columns = [first, id_column(b, "second ends, one for each first end", len(first.keys))]
-    columns += [one_or_more([] if root is None else root, "roots"), id_column(lone, "nodes")]
-    for ids, what in zip(columns, ("the first end", "the second end", "the root"), strict=False):
-        ids.complete(what)
-    kinds = {isinstance(ids.keys, Text) for ids in columns if len(ids.keys)}
-    if len(kinds) > 1:
-        examples = " and ".join(repr(ids.item(0)) for ids in columns if len(ids.keys))
+    second = id_column(b, "second ends (one for each first end)", len(first.keys))
+    roots = _NO_IDS if root is None else one_or_more(root, "roots")
+    columns = [first, second, roots, id_column(lone, "nodes")]
+    first.complete("the first end")
+    second.complete("the second end")
+    roots.complete("the root")
+    filled = [ids for ids in columns if len(ids.keys)]
+    are_text = [isinstance(ids.keys, Text) for ids in filled]
+    if not any(are_text):
+        return [ids.as_integers().data for ids in columns]
+    if not all(are_text):
+        examples = " and ".join(repr(ids.item(0)) for ids in filled)
         raise InputError(f"the ends and roots must be all integers or all text, not {examples}")
-    return [ids.as_text() if True in kinds else ids.as_integers().data for ids in columns]
+    return [ids.as_text() for ids in columns]
 
 
-def from_edges(a: Any, b: Any, root: Any = None, lone: Any = ()) -> Forest:
-    """`lone` lists nodes that have no edge."""
+def from_edges(a: Any, b: Any, root: Any = None, lone: Any = _NO_IDS) -> Forest:
+    """Both columns go by position. `lone` lists nodes that have no edge."""
     _require_room_for(a)
-    keys = _edge_keys(a, b, root, lone)
-    edges, roots = len(keys[0]), len(keys[2])
-    _require_size(edges + roots + len(keys[3]))
+    firsts, seconds, root_ids, lone_ids = keys = _edge_keys(a, b, root, lone)
+    edges, roots = len(firsts), len(root_ids)
+    _require_size(edges + roots + len(lone_ids))
     index = distinct(keys, at_least=edges + max(roots, 1))
     count = len(index)
+    # The two vertices of each edge; then, for each tree, an edge from its top to vertex 0.
     ends = allocate(2 * max(count, edges + roots), np.int32)
-    ends[2 * edges :] = 0  # each root has an edge to vertex 0
+    ends[2 * edges :] = 0
 
     def find_ends(lo: int, hi: int) -> None:  # both at once, since they share cache lines
-        for side in (0, 1):
-            index.find(keys[side][lo:hi], out=ends[2 * lo + side : 2 * hi : 2])
+        index.find(firsts[lo:hi], out=ends[2 * lo : 2 * hi : 2])
+        index.find(seconds[lo:hi], out=ends[2 * lo + 1 : 2 * hi : 2])
 
     spread(find_ends, edges)
-    tops = ends[2 * edges :: 2]
+    tops, trees = ends[2 * edges :: 2], count - edges  # so many, if there is no cycle
     if root is not None:
-        tops[:roots] = index.find(keys[2])
-    elif count == edges + 1:
+        tops[:roots] = index.find(root_ids)
+    elif trees == 1:
         tops[0] = 1
-    elif count > edges:
-        tops[:] = _first_cycle(ends[: 2 * edges], count)[1][: len(tops)]
-    plausible = count == edges + roots if root is not None else count > edges
-    order = rooting.preorder(ends) if plausible else None
+    elif trees > 1:
+        tops[:] = _first_cycle(ends[: 2 * edges], count)[1][:trees]
+    counts_agree = trees > 0 if root is None else trees == roots
+    order = rooting.preorder(ends) if counts_agree else None
     if order is None:
         _refuse_edges(index, ends[: 2 * (edges + roots)], edges)
     return Forest(index, order, ends[: 2 * edges].reshape(-1, 2), rooted=root is not None)
 
 
-def _refuse_edges(index: Ids, ends: Array, edges: int) -> NoReturn:
+def _refuse_edges(index: Ids, ends: Vertices, edges: int) -> NoReturn:
+    """`ends` has so many edges, and then one from each root to vertex 0."""
     row, unrooted = _first_cycle(ends, len(index))
     if row < 0:
         node = index.item(int(unrooted[0]) - 1)
         raise InputError(f"the tree that holds {node!r} has no root: give one root for each tree")
-    pairs = np.sort(ends.reshape(-1, 2)[: row + 1], axis=1)
-    a = index.item(int(ends[2 * row]) - 1)
+    pairs = ends.reshape(-1, 2)
+    first = index.item(int(pairs[row, 0]) - 1)
     if row >= edges:
-        raise InputError(f"the root {a!r} is in a tree that already has a root")
-    edge = f"the edge between {a!r} and {index.item(int(ends[2 * row + 1]) - 1)!r}"
-    repeated = (pairs[:-1] == pairs[-1]).all(axis=1).any()
-    raise InputError(f"{edge} {'is repeated' if repeated else 'closes a cycle'}; {SEE_CHECK}", row)
+        raise InputError(f"the root {first!r} is in a tree that already has a root")
+    second = index.item(int(pairs[row, 1]) - 1)
+    is_repeated = (np.sort(pairs[:row], axis=1) == np.sort(pairs[row])).all(axis=1).any()
+    problem = "is repeated" if is_repeated else "closes a cycle"
+    raise InputError(f"the edge between {first!r} and {second!r} {problem}; {SEE_CHECK}", row)

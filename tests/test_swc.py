@@ -94,6 +94,9 @@ def test_one_warning_names_all_that_is_lost(tmp_path):
 
 
 def test_a_tree_that_swc_cannot_hold_leaves_no_file(tmp_path):
+    table = {"id": [1, 2], "up": [-1, 1], "x": [0, 0], "y": [0, None], "z": [0, 0]}
+    with pytest.raises(tq.InputError, match="node 2 has no y"):
+        tq.Tree.from_table(table, "id", "up").save(tmp_path / "n.swc")
     with pytest.raises(tq.InputError, match="x, y and z"):
         tq.Tree.from_parents([-1, 0]).save(tmp_path / "n.swc")
     with pytest.raises(tq.InputError, match="root"):

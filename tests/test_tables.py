@@ -221,9 +221,10 @@ def test_another_column_can_prove_the_point(write):
         tq.read(write("t.csv", "id;parent;x;y\n1.5;;52.000;0,5"), **NAMES)["x"]
 
 
-def test_decimal_commas_in_another_column_put_the_point_in_doubt(write):
-    tree = tq.read(write("t.tsv", "id\tparent\tx\ty\na\t\t52.000\t0,5"), **NAMES)
-    assert tree["y"].tolist() == [0.5]
+@pytest.mark.parametrize(("cell", "number"), [("0,5", 0.5), ("1.300,75", 1300.75)])
+def test_decimal_commas_in_another_column_put_the_point_in_doubt(write, cell, number):
+    tree = tq.read(write("t.tsv", f"id\tparent\tx\ty\na\t\t52.000\t{cell}"), **NAMES)
+    assert tree["y"].tolist() == [number]
     with pytest.raises(tq.InputError, match="decimal="):
         tree["x"]
 

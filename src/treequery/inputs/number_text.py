@@ -169,7 +169,9 @@ def _read_closely(columns: Sequence[pl.Series], marks: Marks) -> Iterator[_Readi
 
     points, commas = _any(has_point), _any(has_comma)
     grouped = _any(stack.matching(f"[{_GROUPING}]")) | (by_point & commas) | (by_comma & points)
-    may_be_codes = grouped | _any(stack.matching(_CODE))
+    has_zeros = _any(stack.matching(_CODE))
+    has_fractions = (by_point & points) | (by_comma & commas)
+    may_be_codes = has_zeros | (grouped & ~has_fractions)
     stack.change(by_point & grouped, f"[,{_GROUPING}]", "")
     stack.change(by_comma & grouped, f"[.{_GROUPING}]", "")
     stack.change(by_comma & commas, ",", ".")
@@ -187,7 +189,7 @@ def _read_closely(columns: Sequence[pl.Series], marks: Marks) -> Iterator[_Readi
             yield _Reading(decimal, needs_marks=needs_marks[at])
         else:
             assert numbers is not None  # every cell fits the notation
-            proves = decimal if is_proven[at] and not may_be_codes[at] else None
+            proves = decimal if is_proven[at] and not has_zeros[at] else None
             exact = _exact(text, numbers, long_integers[at])
             yield _Reading(exact, may_be_codes[at], needs_marks[at], proves)
 

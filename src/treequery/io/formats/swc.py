@@ -7,7 +7,7 @@ import polars as pl
 
 from treequery import errors
 from treequery.errors import InputError, placed
-from treequery.inputs.cells import Cells, floats, numeric
+from treequery.inputs.cells import Cells, first_true, floats, gaps, numeric
 from treequery.io import files, output
 from treequery.io.formats.table import Listing, from_listing, listed
 from treequery.io.frames import assemble
@@ -101,6 +101,15 @@ def _node_columns(model: Model) -> dict[str, str]:
     return found
 
 
+def _require_coordinates(model: Model) -> None:
+    for axis in _AXES:
+        if (row := first_true(gaps(_numbers(model, axis)))) is not None:
+            raise InputError(
+                f"SWC needs a place for every point, and the node {model.forest.ids.item(row)!r} "
+                f"has no {axis}: fill it in with with_columns, or save in another format"
+            )
+
+
 def _has_straight_lengths(model: Model) -> bool:
     if model.lengths is None:
         return True
@@ -133,6 +142,7 @@ def write(model: Model, path: files.FilePath) -> None:
     forest = model.forest
     forest.require_roots("SWC")
     held = _node_columns(model)
+    _require_coordinates(model)
     keeps_ids = not forest.has_text_ids and forest.ids.values.min() >= 0
     ids = forest.ids.values if keeps_ids else np.arange(1, len(forest) + 1)
     parents = ids[forest.parent_rows()]

@@ -12,6 +12,7 @@ from treequery.inputs.number_text import GAPS, numbers_among
 from treequery.io.tables.table import Table
 
 _NO_UNIT = (None, "(-)", "[-]", "()", "[]")
+_NUMBER = re.compile("[-+]?[0-9.,]+")
 _TOTAL = r"(?i)((grand |sub)?totals?|sum|average|mean):?|```"
 _REMARK = r"^# |: |^\(?[0-9]+ (rows?|records?)\b|([^ ]+ ){3}"  # at last, any four words
 _SAMPLE = 20  # rows that show a column to be numbers
@@ -21,15 +22,15 @@ _MOST_FOOTER_ROWS = 10
 def without_units(rows: Table, id_names: Sequence[str]) -> Table:
     """Pass over a first row that has no ids, and has words above numbers, such as `,,km`."""
     frame = rows.frame
-    if rows.has_types or len(frame) < 2 or any(frame[name][0] not in _NO_UNIT for name in id_names):
+    if rows.has_types or len(frame) < 2 or frame[id_names[0]][0] not in _NO_UNIT:
         return rows
-    units = {cells.name: cells[0] for cells in frame if cells[0] not in _NO_UNIT}
-    if any(
-        not isinstance(unit, str) or re.match(r"[-+]?[0-9.,]+$", unit) for unit in units.values()
-    ):
+    first_row = frame.row(0, named=True)
+    units = {name: cell for name, cell in first_row.items() if cell not in _NO_UNIT}
+    if not all(isinstance(unit, str) and not _NUMBER.fullmatch(unit) for unit in units.values()):
         return rows
     below = [frame[name].slice(1, _SAMPLE) for name in units if units[name].lower() not in GAPS]
-    if not numbers_among([cells for cells in below if cells.count()], rows.marks):
+    numbers = numbers_among([cells for cells in below if cells.count()], rows.marks)
+    if not numbers or any(name in units and name not in numbers for name in id_names):
         return rows
     errors.warn(f"{rows.name_row(0)} is passed over as a row of units: {', '.join(units.values())}")
     return rows.take(pl.int_range(1, len(frame), eager=True))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from treequery.api.base import TreeBase
 from treequery.api.types import Column, Count, Integers, Items, Node, Nodes
 from treequery.model.forest import Forest, Found
-from treequery.queries import lineage, paths, rollups, structure
+from treequery.queries import lineage, paths, rollups
 from treequery.queries.batch import RAISE
 from treequery.queries.path_text import path_text
 from treequery.queries.paths import Paths
@@ -27,8 +27,9 @@ class Shape(TreeBase):
     def _read_off(
         self, what: str, table_of: Callable[[Forest], Array], u: object, default: object
     ) -> object:
-        forest = self._rooted(what)
-        return structure.read_off(forest, table_of(forest), self._or_every_node(u), default, False)
+        forest = self._model.forest
+        query = rollups.query_of(forest, what, table_of)
+        return query.ask(forest, default, u)
 
     @overload
     def size(self, u: Node, *, default: object = ...) -> int: ...

@@ -11,11 +11,13 @@ import numpy as np
 from treequery.kernels.gather import ahead
 from treequery.kernels.integers import write_digits
 from treequery.kernels.types import Positions
-from treequery.runtime.intrinsics import prefetch, put_word, unsigned, word
-from treequery.runtime.jit import inline, kernel
-from treequery.runtime.types import Bytes, Int64s
+from treequery.runtime.intrinsics import CFunction, address_of, prefetch, put_word, unsigned, word
+from treequery.runtime.jit import brief_kernel, inline, kernel
+from treequery.runtime.objects import clear_error, drop_reference
+from treequery.runtime.types import Bytes, Int32s, Int64s
 
 _MINUS = ord("-")
+_new_str = CFunction("PyUnicode_FromStringAndSize", "int64", "int64", "int64")
 
 
 class Spelling(NamedTuple):
@@ -93,3 +95,18 @@ def write_packed(spelling: Spelling, line: Line, u: Positions, starts: Int64s, o
         for at in range(unsigned(size)):
             out[unsigned(start + at)] = line.text[at]
         before = u[i]
+
+
+@brief_kernel
+def write_strs(spelling: Spelling, line: Line, u: Positions, places: Int32s, out: Int64s) -> bool:
+    """As `write_packed`, but as a str at each place of an object array. False if memory ran out."""
+    before = 0
+    for i in range(len(u)):
+        prefetch(out, places[ahead(places, i)])
+        text = _new_str(address_of(line.text), _spell(spelling, line, before, u[i]))
+        if not text:
+            clear_error()
+            return False
+        drop_reference(out[unsigned(places[i])])
+        out[unsigned(places[i])], before = text, u[i]
+    return True

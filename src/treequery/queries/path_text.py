@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from treequery.errors import InputError
+from treequery.errors import InputError, TooLargeError
 from treequery.inputs.packed_text import Text
 from treequery.kernels import path_text as kernels
 from treequery.kernels.gather import take
@@ -16,6 +16,7 @@ from treequery.model.ids import TextIds
 from treequery.model.model import Model
 from treequery.queries.lineage import ancestry_of, labels_at
 from treequery.queries.paths import starts_of
+from treequery.runtime.objects import addresses
 from treequery.runtime.threads import CHUNK, spread
 from treequery.runtime.types import Array
 
@@ -94,7 +95,14 @@ class PathTexts:
 
     def strs(self) -> Array:
         self._require_room(_BYTES_A_STR)
-        return self.packed().to_objects()
+        texts, line = np.empty(len(self.u), object), self._line()
+        for lo in range(
+            0, len(texts), self.chunk
+        ):  # on one thread, since making a str needs the GIL
+            part = self.u[lo : lo + self.chunk], self.places[lo : lo + self.chunk]
+            if not kernels.write_strs(self.spelling, line, *part, addresses(texts)):
+                raise TooLargeError(f"memory ran out in the text of {len(texts):,} paths")
+        return texts
 
 
 def packed_path_text(model: Model, u: object, label: str | None, sep: str) -> Text:

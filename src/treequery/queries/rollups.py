@@ -1,11 +1,15 @@
 """The shape below each node, as tables by position that a forest keeps."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from treequery.kernels import rollups
 from treequery.kernels.gather import take
 from treequery.model.forest import Forest
-from treequery.runtime.lazy import kept
+from treequery.queries.query import Query
+from treequery.queries.structure import table_query
+from treequery.runtime.lazy import kept, once
 from treequery.runtime.types import Array
 
 
@@ -40,3 +44,13 @@ def strahler_orders(forest: Forest) -> Array:
     order = np.ones(len(forest.parent), np.int32)
     rollups.strahler_orders(forest.parent, order)
     return order
+
+
+def query_of(forest: Forest, what: str, table_of: Callable[[Forest], Array]) -> Query:
+    """The question that one of these tables answers."""
+
+    def build() -> Query:
+        forest.require_roots(what)
+        return table_query(table_of(forest))
+
+    return once(forest.kept, (query_of, what), build)

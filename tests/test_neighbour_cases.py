@@ -115,6 +115,14 @@ def test_radii_with_keys_go_by_id(tree):
         assert tree.within(["d", "c"], given).node.tolist() == ["d", "b", "c"]
 
 
+@pytest.mark.parametrize("default", [None, -1, "none", math.nan])
+def test_one_node_gets_what_it_gets_in_a_batch(default):
+    pairs = tq.Tree.from_parents([-1, 0, -1], [0, 4, 0])
+    batch = pairs.nearest_site([0], default=default)
+    alone = [tuple(pairs.nearest_site([0], u, default=default)) for u in range(3)]
+    assert repr(alone) == repr(list(zip(batch.site.tolist(), batch.distance.tolist(), strict=True)))
+
+
 def test_too_few_sites(tree):
     with pytest.raises(tq.NoAnswerError, match="k is 3, and 'a' has only 2"):
         tree.nearest_site(["c", "d", "d", "e"], "a", k=3)
@@ -167,7 +175,7 @@ def test_weights(tree):
     assert tree.count_within("a", 3, weights=weights) == 17
     assert repr(tree.count_within("a", 3, weights=weights.astype(float))) == "17.0"
     assert repr(tree.count_within("a", 9, ["c", "d"], {"d": 2, "c": 1})) == "3"
-    with pytest.raises(tq.InputError, match="node 'c' has none"):
+    with pytest.raises(tq.InputError, match=r"each site needs.*node 'c' has none"):
         tree.count_within("a", 9, ["c", "d"], {"d": 2})
     for huge in (2**62, 1e308):
         with pytest.raises(tq.RangeError, match="overflow"):

@@ -4,7 +4,20 @@ from collections.abc import Mapping
 from typing import Any, Literal, TypeAlias, overload
 
 from treequery.api.base import TreeBase
-from treequery.api.types import Column, Count, Integers, Items, Node, Nodes, Number, Numbers, Values
+from treequery.api.types import (
+    Column,
+    Count,
+    Default,
+    Id,
+    Ids,
+    Integers,
+    Items,
+    Node,
+    Nodes,
+    Number,
+    Numbers,
+    Values,
+)
 from treequery.queries import clusters, counts, neighbours, site_index, within
 from treequery.queries.batch import RAISE
 from treequery.queries.neighbours import NearestSite
@@ -18,6 +31,48 @@ Radii: TypeAlias = Column | Items | Mapping[Any, object]
 
 
 class Neighbours(TreeBase):
+    @overload
+    def nearest_site(
+        self,
+        sites: Node | Nodes,
+        u: Node,
+        among: Among = ...,
+        k: None = ...,
+        exclude_self: bool = ...,
+    ) -> NearestSite[Id, Number]: ...
+    @overload
+    def nearest_site(
+        self,
+        sites: Node | Nodes,
+        u: Node,
+        among: Among = ...,
+        k: None = ...,
+        exclude_self: bool = ...,
+        *,
+        default: Default,
+    ) -> NearestSite[Id | Default, Number]: ...
+    @overload
+    def nearest_site(
+        self,
+        sites: Node | Nodes,
+        u: Nodes | None = ...,
+        among: Among = ...,
+        k: Count | None = ...,
+        exclude_self: bool = ...,
+        *,
+        default: object = ...,
+    ) -> NearestSite[Ids, Numbers]: ...
+    @overload
+    def nearest_site(
+        self,
+        sites: Node | Nodes,
+        u: Node,
+        among: Among = ...,
+        *,
+        k: Count,
+        exclude_self: bool = ...,
+        default: object = ...,
+    ) -> NearestSite[Ids, Numbers]: ...
     def nearest_site(
         self,
         sites: Node | Nodes,
@@ -27,7 +82,7 @@ class Neighbours(TreeBase):
         exclude_self: bool = False,
         *,
         default: object = RAISE,
-    ) -> NearestSite:
+    ) -> NearestSite[object, object]:
         """The nearest site to each node, or the nearest `k`, with their distances.
 
         Parameters

@@ -80,7 +80,7 @@ def _weighted(index: SiteIndex, given: object) -> _Scale:
     column = given if isinstance(given, str) else None
     if latest and column is not None and latest.column == column:
         return latest
-    weights = target_weights(index.model, index.sites, given)
+    weights = target_weights(index.model, index.sites, given, "site")
     if latest and latest.own.dtype == weights.dtype and np.array_equal(latest.own, weights):
         scale = latest._replace(column=column)
     else:

@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Generic, NamedTuple, TypeAlias
 
 import numpy as np
 
 from treequery.errors import InputError
-from treequery.inputs.cells import step_counts
-from treequery.kernels import best_first, rankings
+from treequery.inputs.cells import EXACT_IN_FLOAT, step_counts
+from treequery.kernels import best_first, rankings, steps
 from treequery.kernels.gather import take
 from treequery.kernels.parts import WALKER
 from treequery.limits import require_memory
-from treequery.queries.batch import UNNAMED, Kind, Omitted, answer
+from treequery.queries.batch import RAISE, Kind, Omitted, answer
+from treequery.queries.query import Query
+from treequery.queries.results import Place, Value
 from treequery.queries.site_index import SiteIndex
 from treequery.queries.values import lengths_of
+from treequery.runtime.lazy import kept
 from treequery.runtime.threads import CHUNK
 from treequery.runtime.types import Array
 
@@ -22,14 +25,56 @@ from treequery.runtime.types import Array
 _WIDEST_RANKING = 33
 _MOST_RANKED = 1 << 27
 
+_ONE_NODE = (int, str, np.integer)
+_USUAL_DEFAULTS = (type(None), int, str)
+
 Fill: TypeAlias = Callable[[Array, Array, Array], None]  # from `u`, a stretch of both outputs each
 
 
-class NearestSite(NamedTuple):
-    """The nearest site, or with `k` the nearest few, and how far it is."""
+class NearestSite(NamedTuple, Generic[Place, Value]):
+    """The nearest site, and how far it is. For a batch, or with `k`, each is an array.
 
-    site: Any
-    distance: Any
+    Examples
+    --------
+    >>> tq.Tree.from_parents([-1, 0, 1]).nearest_site([0], 2)
+    NearestSite(site=0, distance=2)
+    """
+
+    site: Place
+    distance: Value
+
+
+def _number(index: SiteIndex) -> str:
+    return "float64" if lengths_of(index.model).is_float else "int64"
+
+
+@kept
+def _first_query(index: SiteIndex) -> Query:
+    """`(distance, site)` for a few nodes, in one compiled call."""
+    site, distance = index.nearest
+    bits = distance.view(np.int64) if distance.dtype.kind == "f" else distance
+    reads: list[steps.Step] = [
+        (steps.read_values, bits),
+        (steps.read_nodes, steps.NodeTable(site, is_far_end=False)),
+        (steps.mark_lacking, steps.Signs(no_node=True)),
+    ]
+    return Query(reads, "u", [_number(index), index.forest.names], result=tuple)
+
+
+def _in_one_call(index: SiteIndex, u: Any, default: Any) -> NearestSite[Any, Any] | None:
+    """The answer for a few nodes with no default, or for one node with a usual default."""
+    if default is RAISE:
+        found = _first_query(index).ask_if_small(index.forest, RAISE, u)
+        return None if found is NotImplemented else NearestSite(found[1], found[0])
+    if not (isinstance(u, _ONE_NODE) and type(default) in _USUAL_DEFAULTS):
+        return None
+    found = _first_query(index).ask_if_small(index.forest, None, u)
+    if found is NotImplemented:
+        return None
+    distance, site = found
+    if site is None:
+        return NearestSite(default, math.inf)
+    return NearestSite(site, float(distance)) if abs(distance) <= EXACT_IN_FLOAT else None
 
 
 def _first(index: SiteIndex) -> Fill:
@@ -92,13 +137,13 @@ def _checked_count(k: Any) -> int:
     return int(count)
 
 
-def nearest_site(index: SiteIndex, u: Any, k: Any, exclude_self: bool, default: Any) -> NearestSite:
+def nearest_site(
+    index: SiteIndex, u: Any, k: Any, exclude_self: bool, default: Any
+) -> NearestSite[Any, Any]:
     forest = index.forest
+    if k is None and not exclude_self and (found := _in_one_call(index, u, default)):
+        return found
     nodes = forest.position[1:] if u is None else forest.locate(u)
-    if k is None and not (nodes.ndim or exclude_self or default is UNNAMED):
-        sites, distances = index.nearest
-        if site := sites.item(x := nodes.item()):
-            return NearestSite(forest.id_at(site), distances.item(x))
     count = 1 if k is None else _checked_count(k)
     require_memory(16 * count * max(nodes.size, 1), f"a result of {count:,} sites for each node")
     fill = _method(index, count, exclude_self)
@@ -116,7 +161,7 @@ def nearest_site(index: SiteIndex, u: Any, k: Any, exclude_self: bool, default: 
 
     ranks = np.arange(count, dtype=np.min_scalar_type(count))
     inputs = [nodes] if k is None else [nodes[..., None], ranks]
-    kinds: list[Kind] = [forest.names, "float64" if lengths_of(index.model).is_float else "int64"]
+    kinds: list[Kind] = [forest.names, _number(index)]
     fills = None if default is np.ma.masked or isinstance(default, Omitted) else [default, math.inf]
     chunk = count * max(CHUNK // count, 1)  # a node's sites stay together
     return NearestSite(*answer(solve, inputs, kinds, default, explain, chunk, fills))

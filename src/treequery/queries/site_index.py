@@ -125,15 +125,16 @@ def index_of_any(model: Model, sites: Any, among: str) -> SiteIndex:
 
 def index_of(model: Model, sites: Any, among: str) -> SiteIndex:
     """The index of the sites that a user gave: one of the latest few, if they were given before."""
-    _require_among(model.forest, among)
     latest_sets = _latest_sets(model)
-    latest = latest_sets.get(among, [])
-    known = next((known for known in latest if known.was_given(sites)), None)
+    latest = latest_sets.get(among, []) if isinstance(among, str) else []
+    if latest and latest[0].was_given(sites):
+        return latest[0].index
+    _require_among(model.forest, among)
+    known = next((known for known in latest[1:] if known.was_given(sites)), None)
     if known is None:
         positions = model.forest.locate_set(sites).reshape(-1)
         same = (known.index for known in latest if np.array_equal(known.index.sites, positions))
         known = _Known(next(same, None) or SiteIndex(model, positions, among), sites)
-    if not latest or latest[0] is not known:
-        others = [other for other in latest if other.index is not known.index]
-        latest_sets[among] = [known, *others[: _SETS_KEPT - 1]]
+    others = [other for other in latest if other.index is not known.index]
+    latest_sets[among] = [known, *others[: _SETS_KEPT - 1]]
     return known.index

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from treequery.errors import InputError, TooLargeError
 from treequery.kernels import searches
@@ -25,11 +26,17 @@ _ROW_BYTES = 36  # in the table, and in the pieces that it is joined from
 
 
 class Within(NamedTuple):
-    """A long table, with a row for each site within the radius of each query."""
+    """A long table, with a row for each site that is within the radius of a query.
 
-    query: Any
-    node: Any
-    distance: Any
+    Examples
+    --------
+    >>> tq.Tree.from_parents([-1, 0, 1]).within([2], 1)
+    Within(query=array([0, 0]), node=array([2, 1]), distance=array([0, 1]))
+    """
+
+    query: NDArray[np.int64]
+    node: NDArray[np.int64 | np.object_]
+    distance: NDArray[np.int64 | np.float64]
 
 
 class _Piece(NamedTuple):

@@ -1,13 +1,13 @@
 """Files and streams, the format that a name means, and text within the limits."""
 
+# pathlib and gzip would add to the start-up of every command.
+# ruff: noqa: PTH110, PTH112, PTH113, PTH116, PTH118, PTH119, PTH121, PTH122, PTH123
+
 import contextlib
-import gzip
 import io
 import os
 import sys
-import zlib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import IO, Any, TypeAlias, cast
 
 from treequery.errors import InputError, MissingFileError
@@ -29,11 +29,11 @@ _GZIP_OPENING = b"\x1f\x8b"
 class _Copy(os.PathLike[str]):
     """A temporary file that stands in for a stream, and goes by the stream's name."""
 
-    def __init__(self, path: Path, name: str) -> None:
+    def __init__(self, path: str, name: str) -> None:
         self._path, self.name = path, name
 
     def __fspath__(self) -> str:
-        return os.fspath(self._path)
+        return self._path
 
 
 class _OpenPipe(os.PathLike[str]):
@@ -56,28 +56,27 @@ def name_of(source: Source) -> str:
 
 
 def is_gzip(path: FilePath) -> bool:
-    return Path(path).suffix.lower() == ".gz"
+    return os.path.splitext(path)[1].lower() == ".gz"
 
 
 def suffix(source: Source) -> str:
     """In lower case, without the dot, and before any `.gz`."""
-    name = Path(name_of(source))
-    return Path(name.stem if is_gzip(name) else name).suffix[1:].lower()
+    return os.path.splitext(name_of(source).lower().removesuffix(".gz"))[1][1:]
 
 
 def is_folder(source: Source) -> bool:
     is_path = isinstance(source, str | os.PathLike) and source != STANDARD_INPUT
-    return is_path and Path(name_of(source)).is_dir()
+    return is_path and os.path.isdir(name_of(source))
 
 
 def exists(path: str) -> bool:
-    return path == STANDARD_INPUT or os.path.exists(path)  # noqa: PTH110 (any text may be tried)
+    return path == STANDARD_INPUT or os.path.exists(path)
 
 
 def is_same(path: str, other: FilePath) -> bool:
     if path == STANDARD_INPUT:
-        return os.path.samestat(os.fstat(sys.stdin.fileno()), Path(other).stat())
-    return exists(path) and Path(path).samefile(other)
+        return os.path.samestat(os.fstat(sys.stdin.fileno()), os.stat(other))
+    return exists(path) and os.path.samefile(path, other)
 
 
 def open_bytes(path: FilePath) -> contextlib.AbstractContextManager[IO[bytes]]:
@@ -86,7 +85,7 @@ def open_bytes(path: FilePath) -> contextlib.AbstractContextManager[IO[bytes]]:
     if path == STANDARD_INPUT:
         return contextlib.nullcontext(sys.stdin.buffer)
     try:
-        return Path(path).open("rb")
+        return open(path, "rb")
     except FileNotFoundError:
         raise MissingFileError("there is no such file") from None
     except IsADirectoryError:
@@ -99,7 +98,7 @@ def on_disk(source: Source, encoding: str | None = None) -> Iterator[FilePath]:
     with contextlib.ExitStack() as stack:
         stream: IO[Any]
         if isinstance(source, str | os.PathLike):
-            if source != STANDARD_INPUT and (Path(source).is_file() or Path(source).is_dir()):
+            if source != STANDARD_INPUT and (os.path.isfile(source) or os.path.isdir(source)):
                 yield source
                 return
             stream = stack.enter_context(open_bytes(source))
@@ -110,7 +109,7 @@ def on_disk(source: Source, encoding: str | None = None) -> Iterator[FilePath]:
         import tempfile
 
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="treequery-"))
-        yield _Copy(_copy_into(Path(folder), stream, encoding), name_of(source))
+        yield _Copy(_copy_into(folder, stream, encoding), name_of(source))
 
 
 @contextlib.contextmanager
@@ -121,21 +120,21 @@ def peeked(source: Source, encoding: str | None = None) -> Iterator[tuple[FilePa
     elif isinstance(source, str | os.PathLike):
         with open_bytes(source) as stream:
             first_bytes = stream.peek(_OPENING) if hasattr(stream, "peek") else b""
-            can_reopen = source == STANDARD_INPUT or Path(source).is_file()
+            can_reopen = source == STANDARD_INPUT or os.path.isfile(source)
             yield source if can_reopen else _OpenPipe(source, stream), first_bytes
     else:
         with on_disk(source, encoding) as path, peeked(path) as found:
             yield found
 
 
-def _copy_into(folder: Path, stream: IO[Any], encoding: str | None) -> Path:
+def _copy_into(folder: str, stream: IO[Any], encoding: str | None) -> str:
     try:
         block = stream.read(BLOCK)
         if isinstance(block, str) and encoding is not None:
             raise InputError("encoding does not apply to a file that is open as text")
         # An open file's name does not say whether its reader has unpacked it.
-        path = folder / ("copy.gz" if block[:2] == _GZIP_OPENING else "copy")
-        with path.open("wb") as copy:
+        path = os.path.join(folder, "copy.gz" if block[:2] == _GZIP_OPENING else "copy")
+        with open(path, "wb") as copy:
             while block:
                 copy.write(block.encode() if isinstance(block, str) else block)
                 block = stream.read(BLOCK)
@@ -150,13 +149,23 @@ def _size(file: IO[bytes]) -> int:
 
 
 @contextlib.contextmanager
-def _decoded(
-    raw: IO[bytes], packed: bool, encoding: str | None, errors: str
-) -> Iterator[io.TextIOWrapper]:
+def _unpacking(file: IO[bytes], path: FilePath) -> Iterator[IO[bytes]]:
+    if not is_gzip(path):
+        yield file
+        return
+    import gzip
+    import zlib
+
     try:
-        reader = io.TextIOWrapper(
-            gzip.GzipFile(fileobj=raw) if packed else raw, encoding or "utf-8", errors
-        )
+        yield cast(IO[bytes], gzip.GzipFile(fileobj=file))
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"the gzip file is damaged: {error}") from None
+
+
+@contextlib.contextmanager
+def _decoding(file: IO[bytes], encoding: str | None, errors: str) -> Iterator[io.TextIOWrapper]:
+    try:
+        reader = io.TextIOWrapper(file, encoding or "utf-8", errors)
     except (LookupError, TypeError):
         raise InputError(f"Python knows no text encoding {encoding!r}") from None
     try:
@@ -169,15 +178,17 @@ def _decoded(
             f"the encoding is not {encoding or 'UTF-8'}{near}: name the right one with encoding="
             " (--encoding), such as cp1252 or utf-16, or save the file as UTF-8"
         ) from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"the gzip file is damaged: {error}") from None
     finally:
         reader.detach()
 
 
 def opening(path: FilePath, encoding: str | None) -> str:
     """The first characters of a file of any kind, from the first that is not blank."""
-    with open_bytes(path) as raw, _decoded(raw, is_gzip(path), encoding, "replace") as reader:
+    with (
+        open_bytes(path) as raw,
+        _unpacking(raw, path) as file,
+        _decoding(file, encoding, "replace") as reader,
+    ):
         return reader.read(_OPENING).removeprefix(_BYTE_ORDER_MARK).lstrip()
 
 
@@ -185,7 +196,11 @@ def blocks(
     path: FilePath, kept: bool = True, encoding: str | None = None, errors: str = "strict"
 ) -> Iterator[str]:
     """The text of a file, with any line end as `\\n`. `kept`: all of it must fit memory."""
-    with open_bytes(path) as raw, _decoded(raw, is_gzip(path), encoding, errors) as reader:
+    with (
+        open_bytes(path) as raw,
+        _unpacking(raw, path) as file,
+        _decoding(file, encoding, errors) as reader,
+    ):
         size, total = _size(raw), 0
         while text := reader.read(BLOCK):
             text = text if total else text.removeprefix(_BYTE_ORDER_MARK)
@@ -194,7 +209,7 @@ def blocks(
                 require_modest_inflation(raw.tell() if size else total, total)
                 require_room_for_text(max(total, size))
             if size:
-                progress.report(f"reading {Path(name_of(path)).name}", raw.tell() / size)
+                progress.report(f"reading {os.path.basename(name_of(path))}", raw.tell() / size)
             yield text
 
 
@@ -202,6 +217,8 @@ def packing(file: IO[bytes], path: FilePath) -> contextlib.AbstractContextManage
     """What to write text to: the file, through gzip if its path says so."""
     if not is_gzip(path):
         return contextlib.nullcontext(file)
+    import gzip
+
     return cast(IO[bytes], gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0))
 
 
@@ -215,8 +232,10 @@ def whole_text(path: FilePath, encoding: str | None = None) -> bytearray:
 
 def whole_bytes(path: FilePath) -> bytes | bytearray:
     """All of a file that should be ASCII. A plain one is read in one call, without the GIL."""
+    if is_gzip(path) or not (path == STANDARD_INPUT or os.path.isfile(path)):
+        return whole_text(path)  # a named pipe must be opened only once
     with open_bytes(path) as raw:
-        if not (size := _size(raw)) or is_gzip(path):
+        if not (size := _size(raw)):
             return whole_text(path)
         require_room_for_text(size)
         return raw.read()

@@ -6,8 +6,8 @@ if its files are rows, `listing(path, roles, options)`. It is imported when a fi
 
 import contextlib
 import importlib
+import os
 from collections.abc import Iterator
-from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -58,7 +58,8 @@ def _stated_suffix(source: files.Source, options: ReadOptions) -> str | None:
             raise InputError(f"{options.format!r} is no format: {_ADVICE}")
         return suffix
     if files.is_folder(source):
-        return "dmp" if any(Path(files.name_of(source)).glob("nodes.dmp*")) else "parquet"
+        names = os.listdir(files.name_of(source))  # noqa: PTH208 (pathlib is slow to import)
+        return "dmp" if {"nodes.dmp", "nodes.dmp.gz"} & set(names) else "parquet"
     suffix = files.suffix(source)
     return suffix if suffix in _BY_SUFFIX else None
 

@@ -1,16 +1,20 @@
 """What each command writes."""
 
 import gzip
+import sqlite3
 
 import numpy as np
 import polars as pl
 import pytest
+import xlsxwriter
 
 import treequery as tq
 from processes import TOWNS, TRIPS
 from treequery.io import files
-from treequery.queries.aggregates import AGGREGATES
+from treequery.io.tables import reading
 
+AGGREGATES = "max_rise", "max_fall", "min", "max", "sum", "mean", "product"
+DELIVERIES = TRIPS.with_name("deliveries.csv")
 FOREST = "id,up,km,price\n1,,,5\n2,1,2,3\n3,2,,9\n4,1,-1,\n8,,,1\n"
 
 
@@ -50,15 +54,65 @@ def test_pairs_reaches_every_query(cli, towns):
 
 def test_nodes_reaches_every_query(cli, towns):
     u, below = towns.nodes, towns.subtrees("people")
+    below_price = towns.subtrees("price").max(u, locate=True)
     expected = {name: getattr(towns, name)(u, default=None) for name in ("parent", "root", "depth")}
     expected |= {"ancestor:2": towns.ancestor(u, 2, default=None), "column:kind": towns["kind"]}
     expected |= {"root_distance": towns.distance(u, u[0]), "eccentricity": towns.eccentricity(u)}
     expected |= {f"subtree_{f}:people": getattr(below, f)(u) for f in ("sum", "min", "max", "mean")}
     expected |= {f"{name}:price": getattr(towns.along("price"), name)(u) for name in AGGREGATES}
+    shape = "size", "leaf_count", "child_count", "height", "strahler", "path_text", "total_distance"
+    expected |= {name: getattr(towns, name)() for name in shape}
+    expected |= {"count_within:30": towns.count_within(u, 30)}
+    expected |= {"count_within:price": towns.count_within(u, towns["price"])}
+    expected |= {"subtree_max:price": below_price.value}
     lcas = dict(zip(*towns.lca_of(u, towns["kind"]), strict=True))
     expected["lca_of:kind"] = np.array([lcas[kind] for kind in towns["kind"]])
-    outcome = cli("nodes", *TOWNS, *(f"--get={name}" for name in expected))
-    assert_columns(outcome, expected | {"town": u})
+    outcome = cli("nodes", *TOWNS, "--locate", *(f"--get={name}" for name in expected))
+    assert_columns(outcome, expected | {"town": u, "subtree_max:price:node": below_price.node})
+
+
+def test_the_options_of_questions_reach_the_library(cli, towns):
+    ports, villages = (towns.nodes[towns["kind"] == kind] for kind in ("port", "village"))
+    expected = {
+        "total_distance": towns.total_distance(villages, ports, "people"),
+        "count_within:60": towns.count_within(villages, 60, towns.leaves, "people"),
+        "cluster:45": towns.clusters(45, villages, "single"),
+        "path_text": towns.path_text(villages, "kind"),
+    }
+    options = "--targets=kind=port", "--sites=tips", "--weights=people", "--method=single"
+    gets = [f"--get={name}" for name in expected]
+    outcome = cli("nodes", *TOWNS, "--only=kind=village", "--label=kind", *options, *gets)
+    assert_columns(outcome, expected)
+
+
+def test_clusters_of_a_whole_tree_are_of_its_tips(cli, write):
+    outcome = cli("nodes", write("t.nwk", "((a:1,b:1)x:5,c:1)r;"), "--get=cluster:2")
+    assert outcome.column("cluster:2") == ["", "", "0", "0", "1"]
+
+
+def test_lineage(cli, write):
+    taxa = write("t.csv", "id,up,rank,name\n1,,phylum,P\n2,1,genus,G\n3,2,id,S\n")
+    words = "nodes", taxa, "--node=id", "--parent=up"
+    outcome = cli(*words, "--get=lineage:rank", "--label=name")
+    assert outcome == (0, "id,phylum,genus,lineage:rank:id\n1,P,,\n2,P,G,\n3,P,G,S\n", "")
+    assert cli(*words, "--get=lineage:rank", "--levels=genus").out == "id,genus\n1,\n2,2\n3,2\n"
+    assert cli(*words, "--get=lineage", "--only=2").out == "id,0,1\n2,1,2\n"
+    assert cli(*words, "--get=lineage", "--levels=2,0", "--only=3").out == "id,2,0\n3,3,1\n"
+
+
+def test_a_column_stands_where_it_belongs_unless_told(cli, write):
+    tree, pairs = write("t.nwk", "((b:1,c:2)x:100,d:1);"), write("p.csv", "from,to\nb,c\n")
+    assert cli("pairs", tree, pairs, "--get=max:length").column("max:length") == ["2.0"]
+    assert cli("pairs", tree, pairs, "--get=max:length", "--on=nodes").out.endswith(",100.0\n")
+    words = "nodes", *TOWNS, "--only=Saltby", "--get=subtree_sum:price"
+    assert cli(*words).column("subtree_sum:price") == [str(44 + 38 + 35)]
+    assert cli(*words, "--on=edges").column("subtree_sum:price") == [str(38 + 35)]
+
+
+def test_mended_lengths_are_the_column_too(cli, forest):
+    words = "--fill-length=10", "--clip-negative", "--only=3,4"
+    outcome = cli("nodes", *forest, *words, "--get=column:km", "--get=sum:km")
+    assert (outcome.column("column:km"), outcome.column("sum:km")) == (["10", "0"], ["12", "0"])
 
 
 def test_steps_and_edge_values(cli, towns, write):
@@ -86,6 +140,32 @@ def test_an_unknown_id_stops_at_its_row_or_is_skipped(cli, forest, write):
     assert "p.csv, row 2 (line 4)" in cli("pairs", *forest, pairs, "--get=hops").refusal
     outcome = cli("pairs", *forest, pairs, "--get=hops", "--skip-unknown")
     assert outcome.column("hops") == ["1", "", "0"]
+    assert "p.csv: 1 row with an unknown id" in outcome.err
+    steps = write("s.csv", "id,k\n3,1\n77,many\n")
+    outcome = cli("pairs", *forest, steps, "--get=sum:price", "--steps=k", "--skip-unknown")
+    assert outcome.column("sum:price") == ["12.0", ""]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["nodes", "--values", "FILE"],
+        ["nodes", "--only", "FILE"],
+        ["nearest", "FILE"],
+        ["place", "-k1", "--existing", "FILE"],
+        ["place", "-k1", "--targets", "FILE:town"],
+        ["convert", "--prune", "FILE"],
+        ["groups", "FILE", "--by=n", "--get=lca"],
+        ["loads", "FILE", "--to-root"],
+    ],
+)
+def test_skipped_rows_are_counted_wherever_ids_come_from_a_file(cli, write, words):
+    path = write("ids.csv", "town,n\nSaltby,1\nAtlantis,2\nOwlden,3\n")
+    command, *rest = (word.replace("FILE", str(path)) for word in words)
+    refusal = cli(command, *TOWNS, *rest).refusal
+    assert all(part in refusal for part in ("ids.csv, row 2", "'Atlantis'", "--skip-unknown"))
+    outcome = cli(command, *TOWNS, *rest, "--skip-unknown")
+    assert outcome.rows and ("1 row with" in outcome.err or "1 of 3 rows" in outcome.err)
 
 
 def test_pairs_in_many_chunks_and_formats(cli, forest, write, tmp_path, monkeypatch):
@@ -93,6 +173,7 @@ def test_pairs_in_many_chunks_and_formats(cli, forest, write, tmp_path, monkeypa
     table.write_parquet(tmp_path / "p.parquet")
     monkeypatch.setattr(files, "BLOCK", 5000)
     readers = {"o.parquet": pl.read_parquet, "o.tsv": lambda p: pl.read_csv(p, separator="\t")}
+    readers["o.xlsx"] = pl.read_excel
     readers["o.csv.gz"] = lambda path: pl.read_csv(gzip.decompress(path.read_bytes()))
     for source in (write("p.csv", table.write_csv()), tmp_path / "p.parquet"):
         for name, read in readers.items():
@@ -128,6 +209,117 @@ def test_nearest(cli, towns, write, listed):
     assert_columns(cli("nearest", *TOWNS, "tips", "--among=descendants"), below._asdict())
 
 
+@pytest.mark.parametrize(
+    ("name", "listed", "expected"),
+    [
+        ("s.txt", "New York\nBoston\n", ["New York", "Boston"]),
+        ("s.txt", "Sites of 2024\nsite name\n\nNew York\nBoston", ["New York", "Boston"]),
+        ("s.csv", "Washington, DC\nBoston\n", ["Washington, DC", "Boston"]),
+        ("s.csv", 'id\n"Washington, DC"\nBoston\n', ["Washington, DC", "Boston"]),
+        ("s.txt", "Depot\nBoston\n", ["Depot", "Boston"]),
+        ("s.csv", "id,note\nBoston\nNew York,big\n", ["Boston", "New York"]),
+        ("s.txt", "New Yrok\nBoston\n", "'New Yrok'"),
+        ("s.txt", "depot\nBoston\n", "'depot'"),
+    ],
+)
+def test_a_line_that_is_an_id_is_never_a_header(cli, write, name, listed, expected):
+    cities = write("c.nwk", "('New York',New,Boston,'Washington, DC',Depot);")
+    outcome = cli("nodes", cities, "--only", write(name, listed))
+    if isinstance(expected, str):
+        assert expected in outcome.refusal
+    else:
+        assert outcome.column("node") == expected
+
+
+def test_nodes_by_id_and_by_value(cli, write, tmp_path, monkeypatch):
+    def chosen(text):
+        return cli("nodes", *TOWNS, "--only", text)
+
+    assert chosen("Owlden, Saltby").column("town") == ["Owlden", "Saltby"]
+    assert chosen("price=44.0").column("town") == ["Saltby"]
+    monkeypatch.chdir(tmp_path)
+    write("Saltby", "Owlden")
+    assert "./Saltby" in chosen("Saltby").refusal
+    assert chosen("./Saltby").column("town") + chosen("town=Saltby").column("town") == [
+        "Owlden",
+        "Saltby",
+    ]
+
+
+def test_a_column_of_lists_equals_no_value(cli, tmp_path):
+    frame = pl.DataFrame({"id": [1, 2], "up": [None, 1], "tags": [[1], [2]], "ok": [True, False]})
+    frame.write_parquet(tmp_path / "t.parquet")
+    words = "nodes", tmp_path / "t.parquet", "--node=id", "--parent=up"
+    assert "'tags' holds List" in cli(*words, "--only=tags=1").refusal
+    assert cli(*words, "--only=ok=TRUE").column("id") == ["1"]
+
+
+def by_distance(tree, sites, exclude_self):
+    """For each node, the distances to all sites, least first."""
+    for u in tree.nodes:
+        yield u, sorted(tree.distance(u, s) for s in sites if not (exclude_self and s == u))
+
+
+@pytest.mark.parametrize("exclude_self", [False, True])
+@pytest.mark.parametrize(("k", "radius"), [(3, None), (None, 45), (2, 45)])
+def test_long_tables_of_neighbours(cli, towns, monkeypatch, k, radius, exclude_self):
+    monkeypatch.setattr(reading, "ROWS_PER_CHUNK", 7)
+    options = [f"-k{k}"] * bool(k) + [f"--within={radius}"] * bool(radius)
+    rows = cli("nearest", *TOWNS, "tips", *options, *["--exclude-self"] * exclude_self).rows
+    assert [(row["town"], int(row["distance"])) for row in rows] == [
+        (u, distance)
+        for u, distances in by_distance(towns, towns.leaves, exclude_self)
+        for distance in distances[:k]
+        if radius is None or distance <= radius
+    ]
+    assert all(towns.distance(row["town"], row["site"]) == int(row["distance"]) for row in rows)
+
+
+def test_groups(cli, towns):
+    gets = "--get=lca", "--get=spanned_length", "--get=count"
+    outcome = cli("groups", *TOWNS, DELIVERIES, "--by=van", *gets)
+    expected = "red,Millbrook,73,3\nblue,Bridgeford,97,3\ngreen,Gullhaven,0,1\n"
+    assert outcome == (0, "van,lca,spanned_length,count\n" + expected, "")
+    outcome = cli("groups", *TOWNS, DELIVERIES, "--by=van", gets[1], "--to-root")
+    assert outcome.column("spanned_length") == ["103", "115", "36"]
+
+
+def test_no_group_is_lost(cli, forest, write):
+    hits = write("h.csv", "read,score,hit\n007,9,3\n7,9,99\nb,9,8\n007,9,4\nb,9,1\n007,9,3\n")
+    words = f"{hits}:hit", "--by=read", "--get=lca", "--get=count"
+    outcome = cli("groups", *forest, *words, "--skip-unknown")
+    assert outcome.out == "read,lca,count\n007,1,3\n7,,0\nb,,2\n"
+    keyless = write("k.csv", "read,id\na,1\n,2\n")
+    assert "row 2" in cli("groups", *forest, keyless, *words[1:]).refusal
+
+
+@pytest.mark.parametrize("on", ["edges", "nodes"])
+def test_loads_add_up_over_chunks(cli, towns, write, monkeypatch, on):
+    monkeypatch.setattr(files, "BLOCK", 200)
+    u, v = np.random.default_rng(0).choice(towns.nodes, (2, 300))
+    trips = write("p.csv", pl.DataFrame({"to": v, "t": range(300), "from": u}).write_csv())
+    outcome = cli("loads", *TOWNS, trips, "--weights=t", "--on", on)
+    assert_columns(outcome, {"town": towns.nodes, "load": towns.loads(u, v, range(300), on)})
+    outcome = cli("loads", *TOWNS, trips, "--to-root", "--on", on)
+    assert_columns(outcome, {"load": towns.loads(u, on=on)})
+
+
+def test_loads_of_an_edge_list(cli, write, monkeypatch):
+    edges = write("e.csv", "a,b\n3,2\n1,2\n"), "--source=a", "--target=b"
+    assert cli("loads", *edges, write("p.csv", "u,v\n1,2\n")).out == "a,b,load\n3,2,0\n1,2,1\n"
+    monkeypatch.setattr(files, "BLOCK", 25)
+    heavy = write("p.csv", "u,v,w\n" + f"1,2,{10**18}\n" * 10)
+    assert "overflow" in cli("loads", *edges, heavy, "--weights=w").refusal
+
+
+def test_place_by_sum_and_among_ancestors(cli, towns):
+    sites, total = towns.place_sites(2, objective="sum", weights="people")
+    outcome = cli("place", *TOWNS, "-k2", "--objective=sum", "--weights=people")
+    assert_columns(outcome, {"site": sites, "total": np.full(2, total)})
+    sites, _ = towns.place_sites(3, among="ancestors")
+    assert_columns(cli("place", *TOWNS, "-k3", "--among=ancestors"), {"site": sites})
+
+
 def test_place(cli, towns, write):
     sites, radius = towns.place_sites(3)
     assert_columns(cli("place", *TOWNS, "-k3"), {"site": sites, "radius": np.full(3, radius)})
@@ -153,6 +345,88 @@ def test_convert(cli, forest, tmp_path):
     assert cli("convert", *forest).out == FOREST
 
 
+def test_convert_makes_its_changes_in_order(cli, towns, write, tmp_path):
+    keep = ["Highfold", "Coldspring", "Owlden", "Eastwick"]
+    small = towns.subtree("Bridgeford").prune(keep)
+    words = "convert", *TOWNS, "--prune", write("k.txt", "\n".join(keep)), "--subtree=Bridgeford"
+    for options, expected in [
+        ([], small),
+        (["--simplify", "--reroot=Owlden"], small.simplify().reroot("Owlden")),
+        (["--midpoint"], small.reroot_at_midpoint()),
+    ]:
+        assert cli(*words, *options, "-o", tmp_path / "t.parquet").status == 0
+        assert tq.read(tmp_path / "t.parquet").to_frame().equals(expected.to_frame())
+    ports = cli("convert", *TOWNS, "--select=kind=port", "-o", "-")
+    assert ports.column("toward") == ["", "Rivermouth", "Saltby"]
+
+
+@pytest.mark.parametrize("name", ["t.nwk", "t.swc", "t.csv", "t.tsv", "t.xlsx"])
+def test_convert_writes_every_format(cli, write, tmp_path, name):
+    neuron = write("n.swc", "1 1 0 0 0 1 -1\n2 3 3 4 0 1 1\n3 3 3 4 2 1 2\n")
+    assert cli("convert", neuron, "-o", tmp_path / name).status == 0
+    header = cli("convert", neuron).out.split(",")
+    roles = f"--node={header[0]}", f"--parent={header[1]}", "--length=length"
+    roles = () if name in ("t.nwk", "t.swc") else roles
+    distances = cli("nodes", tmp_path / name, *roles, "--get=root_distance").column("root_distance")
+    assert list(map(float, distances)) == [0, 5, 7]
+
+
+def test_check(cli):
+    assert cli("check", *TOWNS) == (0, "kind,id,row,detail\n", "")
+    outcome = cli("check", TRIPS.with_name("faulty.csv"), *TOWNS[1:])
+    kinds = {line.split(",")[0] for line in outcome.out.splitlines()[1:]}
+    assert (outcome.status, kinds) == (1, {"missing parent", "missing length", "repeated id"})
+
+
+def test_the_options_of_reading(cli, write, tmp_path):
+    def ids(*words):
+        return [next(iter(row.values())) for row in cli("nodes", *words).rows]
+
+    roles = "--node=child", "--parent=parent"
+    staff = write("s.csv", "parent,child\ntop,a\ntop,b\ntop,b\n"), *roles, "--drop-duplicates"
+    assert "--missing-parents" in cli("nodes", *staff).refusal
+    assert ids(*staff, "--missing-parents=add") == ["a", "b", "top"]
+    assert ids(write("f.csv", "file\na/b\na/c\n"), "--path=file", "--only=tips") == ["a/b", "a/c"]
+    trees = write("t.nex", "#NEXUS\nbegin trees; tree one = (a,b); tree two = (c,d); end;")
+    assert ids(trees, "--tree=two", "--only=tips") == ids(trees, "--tree=1", "--only=tips")
+    assert ids(trees, "--tree=two", "--only=tips") == ["c", "d"]
+    with sqlite3.connect(tmp_path / "t.db") as database:
+        for name in ("old", "new"):
+            database.execute(f"create table {name} as select '{name}' child, null parent")
+    database.close()
+    assert ids(tmp_path / "t.db", *roles, "--layer=new") == ["new"]
+
+
+def test_sheets(cli, tmp_path):
+    with xlsxwriter.Workbook(book := tmp_path / "b.xlsx") as sheets:
+        pl.DataFrame({"id": ["x"], "up": [None]}).write_excel(sheets, "old")
+        pl.DataFrame({"id": ["a", "b"], "up": [None, "a"]}).write_excel(sheets, "new")
+        pl.DataFrame({"from": ["b"], "to": ["a"]}).write_excel(sheets, "trips")
+    tree = book, "--node=id", "--parent=up", "--sheet=new"
+    assert cli("pairs", *tree, f"{book}#trips", "--get=hops").column("hops") == ["1"]
+    assert cli("nodes", *tree, "--only", f"{book}#trips:to").column("id") == ["a"]
+    assert "b.xlsx#SHEET" in cli("nodes", *tree, "--only", f"{book}:id").refusal
+
+
+def test_encoding_and_decimal_serve_every_file(cli, write, tmp_path):
+    tq.Tree.from_parents([None, "Köln"], ids=["Köln", "Bonn"]).save(tmp_path / "t.parquet")
+    values = write("v.csv", "id;people\nKöln;52.000\nBonn;860\n".encode("cp1252"))
+    words = "nodes", tmp_path / "t.parquet", "--values", values, "--get=subtree_sum:people"
+    assert "--encoding" in cli(*words).refusal
+    assert "--decimal" in cli(*words, "--encoding=cp1252").refusal
+    outcome = cli(*words, "--encoding=cp1252", "--decimal=,")
+    assert outcome.column("subtree_sum:people") == ["52860", "860"]
+
+
+@pytest.mark.parametrize(
+    "option",
+    ["--locate", "--skip-missing", "--skip-unknown", "--decimal=,", "--fill-length=1"],
+)
+def test_a_harmless_option_that_changes_nothing_is_named(cli, write, option):
+    outcome = cli("nodes", write("t.nwk", "(a,b);"), "--get=depth", option)
+    assert outcome.column("depth") == ["0", "1", "1"] and option.split("=")[0] in outcome.err
+
+
 def test_hops_never_pass_for_distances(cli):
     assert "--unit-lengths" in cli("nodes", *TOWNS[:-2], "--get=root_distance").refusal
     outcome = cli("nodes", *TOWNS[:-2], "--unit-lengths", "--get=root_distance", "--get=depth")
@@ -162,11 +436,26 @@ def test_hops_never_pass_for_distances(cli):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        (["nodes", "--get=height"], "choose from"),
+        (["nodes", "--get=width"], "choose from"),
+        (["nodes", "--get=cluster:wide", "--fill-length=1"], "a number"),
+        (["nodes", "--get=depth", "--on=edges"], "--on"),
+        (["nodes", "--get=depth", "--steps=2"], "--steps"),
+        (["nodes", "--get=depth", "--label=km"], "lineage, path_text"),
+        (["nodes", "--get=depth", "--targets=tips"], "total_distance"),
+        (["nodes", "--values-id=id"], "--values"),
+        (["nodes", "--sheet=one"], "--sheet"),
+        (["pairs", TRIPS, "--get=sum:km", "--steps=1", "--to=to"], "no second end"),
+        (["groups", TRIPS, "--by=to", "--get=lca", "--to-root"], "spanned_length"),
+        (["groups", TRIPS, "--by=to", "--get=depth"], "choose from"),
+        (["convert", "--reroot=2", "--midpoint"], "either"),
+        (["convert", "--reroot=77"], "77"),
+        (["plot", "--sites=tips", "--on=edges", "-o", "a.png"], "one picture"),
+        (["plot", "--targets=tips", "-o", "a.png"], "--sites"),
+        (["plot", "--from=1", "-o", "a.png"], "--value"),
         (["nodes", "--get=sum:cost"], "'km', 'price'"),
         (["nodes", "--get=ancestor:-1"], "negative"),
         (["nodes", "-o", "absent/out.csv"], "absent/out.csv"),
-        (["nodes", "-o", "out.xlsx"], ".parquet"),
+        (["nodes", "-o", "out.doc"], ".parquet"),
         (["nearest", "price=77"], "no row has"),
         (["nearest", "sites.txt"], "is no file"),
         (["nearest", "tips"], "--fill-length"),
@@ -180,10 +469,40 @@ def test_refusals(cli, forest, words, message):
     assert message in cli(words[0], *forest, *words[1:]).refusal
 
 
-def test_pairs_whose_header_runs_backward(cli, forest, write):
-    outcome = cli("pairs", *forest, write("p.csv", "To,From\n1,2\n"), "--get=max_fall:price")
-    assert outcome.column("max_fall:price") == ["2.0"] and "--from From" in outcome.err
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        ("To,From\n1,2\n", []),
+        ("target,source\n1,2\n", []),
+        ("n,to,from\n4,1,2\n", []),
+        ("to,x\n1,2\n", []),
+        ("n,to,x,from\n4,1,2,4\n", ["--from=x"]),
+        ("from,to\n1,2\n", ["--from=to"]),
+    ],
+)
+def test_the_ends_of_pairs_go_by_their_names(cli, forest, write, table, options):
+    outcome = cli("pairs", *forest, write("p.csv", table), "--get=max_rise:price", *options)
+    assert outcome.column("max_rise:price") == ["2.0"] and not outcome.err
 
 
-def test_pairs_without_a_header_lose_no_row(cli, forest, write):
-    assert "header" in cli("pairs", *forest, write("p.csv", "1,2\n2,3\n"), "--get=hops").refusal
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ("1,2\n2,3\n", ["pairs", "--get=hops"]),
+        ("77,2\n2,3\n", ["pairs", "--get=hops"]),
+        ("3\n2\n", ["pairs", "--get=sum:price", "--steps=1"]),
+        ("1,2\n2,3\n", ["loads"]),
+        ("1,5\n2,6\n", ["nodes", "--values"]),
+        ("1\t|\troot\t|\n2\t|\tBacteria\t|\n", ["nodes", "--values"]),
+    ],
+)
+def test_a_table_without_a_header_loses_no_row(cli, forest, write, table, words):
+    assert "header" in cli(words[0], *forest, *words[1:], write("p.txt", table)).refusal
+
+
+def test_a_bare_memory_error_has_a_message(cli, monkeypatch):
+    def run_out(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(reading, "read", run_out)
+    assert cli("info", *TOWNS).refusal == "Error: there is not enough memory\n"

@@ -58,3 +58,39 @@ def test_unknown_ids_and_no_answers():
     assert answers["lca"].tolist() == [2**60 + 1, pd.NA, pd.NA]
     with pytest.raises(tq.UnknownNodeError, match=r"index 7.* 9"):
         tq.dask_pairs(forest, frame, "lca", ends).compute()
+
+
+def test_labels_that_are_integers():
+    path = tq.Tree.from_parents([-1, 0, 1, 2])
+    frame = dd.from_pandas(pd.DataFrame({"x": [3], 0: [0], 1: [1]}), npartitions=1)
+    assert tq.dask_pairs(path, frame, "hops", (0, 1)).compute()["hops"].tolist() == [1]
+    assert tq.dask_pairs(path, frame, "hops", (None, 0)).compute()["hops"].tolist() == [3]
+
+
+def test_ends_go_by_name_and_steps_are_any_integer_or_a_column(tree):
+    table = pd.DataFrame({"to": ["Saltby"], "from": ["Highfold"], "k": ["2"], "note": [{1}]})
+    frame = dd.from_pandas(table, npartitions=1)
+
+    def answer(question, **options):
+        return tq.dask_pairs(tree, frame, question, **options).compute()[question].item()
+
+    assert answer("max_rise:price") == 22
+    assert answer("sum:km", steps=np.int64(1)) == 21
+    assert answer("sum:km", steps="k") == 37
+    assert answer("jump:k") == "Millbrook"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"get": "width"}, "choose from"),
+        ({"get": "hops", "on": "edges"}, "changes none"),
+        ({"get": "hops", "ends": ("a", "c")}, "no column 'c'"),
+        ({"get": "hops", "ends": "ab"}, "a pair"),
+        ({"get": "sum:km", "steps": 1.5}, "steps"),
+    ],
+)
+def test_a_bad_argument_is_refused_at_once(tree, options, message):
+    frame = dd.from_dict({"a": ["Saltby"], "b": ["Owlden"]}, npartitions=1)
+    with pytest.raises(tq.InputError, match=message):
+        tq.dask_pairs(tree, frame, **options)

@@ -1,156 +1,209 @@
-"""What each command does, once its options are parsed. Importing this loads Numba and Polars."""
+"""What each command does. A job's keywords are the options that `commands` declares for it."""
 
-import math
-from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
+import contextlib
+from collections.abc import Callable
+from typing import Any, Literal, TypedDict, Unpack
 
-import numpy as np
 import polars as pl
 
+import treequery as tq
 from treequery.api.base import model_of
-from treequery.api.reading import read
-from treequery.api.tree import Tree
+from treequery.api.neighbours import Among
+from treequery.api.types import Place
+from treequery.cli.drawing import plot
+from treequery.cli.options import Amendments, TreeFile
+from treequery.cli.workspace import Workspace, protect
 from treequery.errors import InputError, placed
-from treequery.inputs.cells import Cells, floats, gaps
-from treequery.io import files
-from treequery.io.formats import saved
+from treequery.io import exporting, files
 from treequery.io.tables import writing
-from treequery.model.forest import Found
-from treequery.plotting import pictures
-from treequery.reports import outputs
-from treequery.reports.dataset import Dataset
-from treequery.reports.questions import Options, Questions
+from treequery.reports import choosing
+from treequery.reports.asking import Questions
+from treequery.reports.columns import in_chunks
+from treequery.reports.ends import Ends
+from treequery.reports.groups import group_table, parse_group_questions
+from treequery.reports.loads import load_table
+from treequery.reports.neighbours import Search
+from treequery.reports.nodes import node_table
+from treequery.reports.pairs import Pairs, pair_chunks
+from treequery.reports.questions import Options
+from treequery.reports.summary import summary
 
-_NAMING_FILES = ("path", "pairs", "values", "sites", "candidates", "targets", "existing", "only")
+DONE, FAULTS_FOUND = 0, 1
 
 
-def run(name: str, given: SimpleNamespace) -> None:
-    _protect_inputs(given)
-    data, tally = _load(given), outputs.Tally()
+def run(name: str, given: dict[str, Any]) -> tuple[int, list[str]]:
+    """The exit status, and the lines for standard error."""
+    file, output = TreeFile(*map(given.pop, TreeFile._fields)), given.pop("output")
+    if name == "check":
+        return check(file, output), []
+    work = Workspace(file, Amendments(*map(given.pop, Amendments._fields)), output)
     # An error that gives a row and no file is about a column of the tree.
-    with placed(files.name_of(given.path), lambda row: f"row {row + 1}", only_rows=True):
-        _JOBS[name](data, given, tally)
-    given.notes += tally.lines()
+    with placed(files.name_of(file.path), lambda row: f"row {row + 1}", only_rows=True):
+        _JOBS[name](work, **given)
+    return DONE, work.closing_lines()
 
 
-def _protect_inputs(given: SimpleNamespace) -> None:
-    if given.output is None or not Path(given.output).is_file():
-        return
-    for name in filter(None, (getattr(given, option, None) for option in _NAMING_FILES)):
-        for path in (name, name.rpartition(":")[0]):
-            if files.is_same(path, given.output):
-                raise InputError(f"{given.output} is an input of this command: write another file")
+def check(file: TreeFile, output: str) -> int:
+    protect(file.path, output)
+    faults = tq.check(file.path, **{k: v for k, v in file._asdict().items() if k != "path"})
+    with contextlib.suppress(BrokenPipeError):  # the status still says what was found
+        writing.write(in_chunks(faults), output)
+    return FAULTS_FOUND if len(faults) else DONE
 
 
-def _load(given: SimpleNamespace) -> Dataset:
-    if given.length is not None and given.unit_lengths:
-        raise InputError("give either --length or --unit-lengths")
-    named = ("node", "parent", "length", "source", "target", "format", "tree")
-    tree = read(given.path, root=given.root or None, **{n: getattr(given, n) for n in named})
-    if given.unit_lengths:
-        tree = tree.with_lengths(None)
-    data = Dataset(_mended(tree, given.fill_length, given.clip_negative), given.unit_lengths)
-    if getattr(given, "values", None) is not None:
-        data.join(given.values, given.values_id, given.skip_unknown)
-    return data
+def info(work: Workspace) -> None:
+    work.write([summary(work.tree, work.lengths_chosen)])
 
 
-def _mended(tree: Tree, fill: float | None, clip: bool) -> Tree:
-    lengths = model_of(tree).lengths
-    if lengths is None or (fill is None and not clip):
-        return tree
-    if fill is not None:
-        if not math.isfinite(fill):
-            raise InputError(f"--fill-length must be a finite number, not {fill}")
-        stays_whole = lengths.data.dtype.kind == "i" and fill.is_integer() and abs(fill) < 2**53
-        data = lengths.data if stays_whole else floats(lengths, "lengths")
-        lengths = Cells(np.where(gaps(lengths), data.dtype.type(fill), data))
-    return tree.with_lengths(
-        lengths._replace(data=np.maximum(lengths.data, 0)) if clip else lengths
-    )
-
-
-def _select(data: Dataset, choice: str | None) -> Found | None:
-    return None if choice is None else data.select(choice)
-
-
-def _or_tips(data: Dataset, choice: str | None) -> Found | None:
-    """Only a phylogeny's tips can be sampled, or need to be served."""
-    return _select(
-        data, choice or ("tips" if model_of(data.tree).origin.format == "newick" else None)
-    )
-
-
-def _questions(data: Dataset, given: SimpleNamespace, of_pairs: bool) -> Questions:
-    targets = _select(data, given.targets) if of_pairs else None
-    options = Options(given.locate, given.on, given.skip_missing, given.steps, targets)
-    return Questions(data, given.get, of_pairs, options)
-
-
-def _info(data: Dataset, given: SimpleNamespace, tally: outputs.Tally) -> None:
-    writing.write([outputs.summary(data)], given.output)
-
-
-def _pairs(data: Dataset, given: SimpleNamespace, tally: outputs.Tally) -> None:
-    pairs = outputs.Pairs(
-        _questions(data, given, True), (given.start, given.to), given.skip_unknown
-    )
-    writing.write(outputs.of_pairs(pairs, given.pairs, tally), given.output)
-
-
-def _nodes(data: Dataset, given: SimpleNamespace, tally: outputs.Tally) -> None:
-    nodes = data.select(given.only or "all")
-    writing.write(outputs.of_nodes(_questions(data, given, False), nodes, tally), given.output)
-
-
-def _nearest(data: Dataset, given: SimpleNamespace, tally: outputs.Tally) -> None:
-    sites, nodes = data.select(given.sites), data.select(given.only or "all")
-    writing.write(outputs.nearest(data, sites, nodes, given.among, tally), given.output)
-
-
-def _place(data: Dataset, given: SimpleNamespace, tally: outputs.Tally) -> None:
-    data.require_lengths("place")
-    limits = _or_tips(data, given.candidates), _or_tips(data, given.targets)
-    sites, radius = data.tree.place_sites(
-        given.k, given.radius, *limits, _select(data, given.existing)
-    )
-    table = pl.DataFrame([pl.Series("site", sites.tolist(), data.ids.dtype)])
-    writing.write([table.with_columns(radius=pl.Series([radius] * len(sites)))], given.output)
-    given.notes.append(f"{len(sites)} new site{'s' * (len(sites) != 1)}; radius {radius:.12g}")
-
-
-def _convert(data: Dataset, given: SimpleNamespace, tally: outputs.Tally) -> None:
-    if given.output is not None and files.suffix(given.output) == "parquet":
-        tree = data.tree.with_lengths(data.tree.lengths) if given.unit_lengths else data.tree
-        return tree.save(given.output)
-    table, notes = saved.as_table(model_of(data.tree))
-    if notes.lone:
-        raise InputError(f"only .parquet can keep the node {notes.lone[0]!r}, which has no edge")
-    as_written = [
-        c.as_written for _, c in model_of(data.tree).columns.items() if c.as_written is not None
-    ]
-    return writing.write([table.with_columns(*as_written)], given.output)
-
-
-def _plot(data: Dataset, given: SimpleNamespace, tally: outputs.Tally) -> None:
-    if given.start is None:
-        data.require_lengths("a picture of the tree")
-        sites: Any = _select(data, given.sites) or ()
-        figure = pictures.plot_coverage(data.tree, sites, _or_tips(data, given.targets))
+def convert(
+    work: Workspace,
+    subtree: str | None,
+    select: str | None,
+    prune: str | None,
+    simplify: bool,
+    reroot: tuple[str, ...],
+    midpoint: bool,
+) -> None:
+    if subtree is not None:
+        work.tree = work.tree.subtree(work.nodes(subtree))
+    if select is not None:
+        work.tree = work.tree.select(work.nodes(select))
+    if prune is not None:
+        work.tree = work.tree.prune(work.nodes(prune))
+    if simplify:
+        work.tree = work.tree.simplify()
+    if reroot:
+        work.tree = work.tree.reroot(choosing.typed(work.tree, list(reroot)))
+    if midpoint:
+        work.require_lengths("--midpoint")
+        work.tree = work.tree.reroot_at_midpoint()
+    if files.suffix(work.output):
+        work.tree.save(work.output)
     else:
-        ends = [data.node(end) for end in (given.start, given.to) if end is not None]
-        options = {"on": given.on, "skip_missing": given.skip_missing, "name": given.value}
-        figure = pictures.plot_route(data.tree, data.values(given.value), *ends, **options)
-    pictures.save(figure, given.output)
+        exporting.write_table(model_of(work.tree), work.output)
 
 
-_JOBS = {
-    "info": _info,
-    "pairs": _pairs,
-    "nodes": _nodes,
-    "nearest": _nearest,
-    "place": _place,
-    "convert": _convert,
-    "plot": _plot,
+class RouteOptions(TypedDict):
+    locate: bool
+    steps: str | None
+    on: Place | None
+    skip_missing: bool
+
+
+def _questions(
+    work: Workspace, get: tuple[str, ...], options: Options, of_pairs: bool
+) -> Questions:
+    questions = Questions(work.tree, get, options, of_pairs)
+    for text in questions.using_lengths:
+        work.require_lengths(text)
+    return questions
+
+
+def pairs(
+    work: Workspace,
+    pairs: str,
+    start: str | None,
+    end: str | None,
+    get: tuple[str, ...],
+    targets: str | None,
+    **route: Unpack[RouteOptions],
+) -> None:
+    options = Options(targets=work.nodes_if_given(targets), **route)
+    file = work.routes_file(pairs)
+    asking = Pairs(_questions(work, get, options, of_pairs=True), start, end, file.skip_unknown)
+    work.write(pair_chunks(asking, file))
+
+
+def nodes(
+    work: Workspace,
+    get: tuple[str, ...],
+    only: str | None,
+    label: str | None,
+    levels: list[str] | None,
+    targets: str | None,
+    sites: str | None,
+    weights: str | None,
+    method: Literal["diameter", "single"] | None,
+    **route: Unpack[RouteOptions],
+) -> None:
+    options = Options(
+        targets=work.nodes_if_given(targets),
+        sites=work.nodes_if_given(sites),
+        weights=weights,
+        label=label,
+        levels=levels,
+        method=method,
+        **route,
+    )
+    questions = _questions(work, get, options, of_pairs=False)
+    work.write(in_chunks(node_table(questions, work.nodes(only or "all"), work.tally)))
+
+
+def groups(work: Workspace, members: str, by: str, get: tuple[str, ...], to_root: bool) -> None:
+    asked = parse_group_questions(get)
+    if "spanned_length" in asked.values():
+        work.require_lengths("spanned_length")
+    elif to_root:
+        raise InputError("--to-root changes none of these answers; it goes with spanned_length")
+    work.write(in_chunks(group_table(work.tree, work.id_file(members), by, asked, to_root)))
+
+
+def nearest(
+    work: Workspace,
+    sites: str,
+    k: int | None,
+    within: float | None,
+    exclude_self: bool,
+    among: Among,
+    only: str | None,
+) -> None:
+    work.require_lengths("nearest")
+    search = Search(work.tree, work.nodes(sites), among, exclude_self)
+    nodes = work.nodes(only or "all")
+    if within is None:
+        work.write(search.nearest(nodes, k, work.tally))
+    else:
+        work.write(search.within(nodes, within, k))
+
+
+def loads(
+    work: Workspace,
+    pairs: str,
+    start: str | None,
+    end: str | None,
+    to_root: bool,
+    weights: str | None,
+    on: Place,
+) -> None:
+    ends = Ends(start, end, both=not to_root)
+    work.write(in_chunks(load_table(work.tree, work.routes_file(pairs), ends, weights, on)))
+
+
+def place(
+    work: Workspace,
+    k: int | None,
+    radius: float | None,
+    objective: Literal["radius", "sum"],
+    weights: str | None,
+    among: Literal["all", "ancestors"],
+    candidates: str | None,
+    targets: str | None,
+    existing: str | None,
+) -> None:
+    work.require_lengths("place")
+    # A tip serves only itself where a site serves what is below it.
+    allowed = work.nodes_or_tips(candidates) if among == "all" else work.nodes_if_given(candidates)
+    served, present = work.nodes_or_tips(targets), work.nodes_if_given(existing)
+    best = work.tree.place_sites(  # type: ignore[call-overload, misc]  # it checks what goes together
+        k, radius, allowed, served, present, objective=objective, weights=weights, among=among
+    )
+    (sites, score), score_name = best, best._fields[1]
+    kind = pl.String if sites.dtype == object else pl.Int64
+    table = pl.DataFrame({"site": pl.Series(sites.tolist(), dtype=kind)})
+    work.write([table.with_columns(pl.Series(score_name, [score] * len(sites)))])
+    work.notes.append(f"{len(sites)} new site{'s' * (len(sites) != 1)}; {score_name} {score:.12g}")
+
+
+_JOBS: dict[str, Callable[..., None]] = {
+    job.__name__: job for job in (info, convert, pairs, nodes, groups, nearest, loads, place, plot)
 }

@@ -1,180 +1,209 @@
-"""The questions of `--get`, each of which adds a column to a batch of nodes or of pairs."""
+"""What `--get` can ask. Each question is one call of the library, on a batch of nodes or pairs."""
 
+import contextlib
 import functools
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 import polars as pl
 
+from treequery.api.base import model_of
+from treequery.api.tree import Tree
+from treequery.api.types import Nodes, Place
 from treequery.errors import InputError
 from treequery.inputs.cells import Cells
-from treequery.kernels.gather import take
+from treequery.model.columns import to_series
 from treequery.model.forest import Found
-from treequery.queries import structure
-from treequery.queries.aggregates import AGGREGATES
 from treequery.queries.batch import UNNAMED
-from treequery.queries.results import Located, Span
-from treequery.reports.dataset import Dataset
-from treequery.runtime.lazy import Rebuilds, lazy, once
+from treequery.queries.path_text import packed_path_text
+from treequery.reports import choosing, groups
+from treequery.reports.columns import cells_by_node, rows_of
+from treequery.runtime.lazy import once
+
+T = TypeVar("T")
 
 
 class Options(NamedTuple):
+    """Keywords of the library's calls. Each question takes some of them."""
+
     locate: bool = False
-    on: str | None = None
+    on: Place | None = None
     skip_missing: bool = False
     steps: int | str | None = None  # a count of edges, or a column of them
-    targets: Any = None
+    targets: Nodes | Found | None = None
+    sites: Found | None = None
+    weights: str | None = None
+    label: str | None = None
+    levels: list[str] | None = None
+    method: Literal["diameter", "single"] | None = None
 
 
 class Batch(NamedTuple):
+    tree: Tree
+    options: Options
     u: Found
     v: Found | None
-    counts: Callable[[str], Cells]  # a column of whole numbers that goes with these queries
+    numbers: Callable[[str], Cells]  # a column that goes with these queries, by its name
+    indexes: dict[object, object]  # which last from batch to batch
 
-    def count(self, argument: int | str) -> Any:
-        is_number = isinstance(argument, int) or argument.lstrip("-").isdecimal()
-        return int(argument) if is_number else self.counts(str(argument))
+    @property
+    def ends(self) -> list[Found]:
+        return [self.u] if self.v is None else [self.u, self.v]
+
+    def number_or_column(self, argument: int | str) -> float | Cells:
+        if isinstance(argument, str):
+            with contextlib.suppress(InputError):
+                return _number(argument)
+            return self.numbers(argument)
+        return argument
+
+    def keep(self, key: object, build: Callable[[], T]) -> T:
+        return once(self.indexes, key, build)  # type: ignore[return-value]
 
 
 class Question(NamedTuple):
-    ask: Callable[["Questions", Batch, str], Any]
-    argument: str = ""  # what follows the colon
+    ask: Callable[[Batch, str], object]
+    argument: str = ""  # what follows the colon; in brackets if it may be left out
+    takes: tuple[str, ...] = ()  # fields of `Options`
     uses_lengths: bool = False
 
 
-def _of_tree(method: str, uses_lengths: bool = False, counted: bool = False) -> Question:
+def _number(text: str) -> float:
+    """An integer stays one, since a float might round it."""
+    try:
+        return int(text) if text.strip().lstrip("+-").isdecimal() else float(text)
+    except ValueError:
+        raise InputError(f"expected a number after the colon, not {text!r}") from None
+
+
+def _of_ends(method: str, argument: str = "", uses_lengths: bool = False) -> Question:
     """A method of `Tree` that takes the batch's one or two nodes, and perhaps a count."""
 
-    def ask(questions: "Questions", batch: Batch, argument: str) -> Any:
-        nodes = [batch.u] if batch.v is None else [batch.u, batch.v]
-        counts = [batch.count(argument)] if counted else []
-        return getattr(questions.data.tree, method)(*nodes, *counts, default=UNNAMED)
+    def ask(batch: Batch, count: str) -> object:
+        counts = [batch.number_or_column(count)] if count else []
+        return getattr(batch.tree, method)(*batch.ends, *counts, default=UNNAMED)
 
-    return Question(ask, "K" * counted, uses_lengths)
-
-
-def _along(name: str, questions: "Questions", batch: Batch, column: str) -> Any:
-    data, options = questions.data, questions.options
-    along = questions.keep(
-        ("along", column),
-        lambda: data.tree.along(
-            data.values(column), on=options.on, skip_missing=options.skip_missing
-        ),
-    )
-    steps = None if options.steps is None else batch.count(options.steps)
-    ends = [batch.u] if batch.v is None or steps is not None else [batch.u, batch.v]
-    locate = options.locate and AGGREGATES[name].has_a_place
-    return getattr(along, name)(*ends, steps=steps, locate=locate, default=UNNAMED)
+    return Question(ask, argument, uses_lengths=uses_lengths)
 
 
-def _subtree(name: str, questions: "Questions", batch: Batch, column: str) -> Any:
-    data, skip = questions.data, questions.options.skip_missing
-    below = questions.keep(("below", column), lambda: data.tree.subtrees(data.values(column), skip))
-    return getattr(below, name)(batch.u, default=UNNAMED)
+_LOCATED = ("max_rise", "max_fall", "min", "max")
+_VALUE_OPTIONS = ("on", "skip_missing")
 
 
-def _covering_radius(questions: "Questions", batch: Batch, _: str) -> Any:
-    assert batch.v is not None
-    sites, options = Found(np.stack([batch.u.found, batch.v.found], 1)), questions.options
-    tree = questions.data.tree
-    return tree.covering_radius(sites, options.targets, locate=options.locate, default=UNNAMED)
+def _along_route(aggregate: str) -> Question:
+    can_locate = aggregate in _LOCATED
+
+    def ask(batch: Batch, column: str) -> object:
+        options = batch.options
+        along = batch.keep(
+            ("along", column),
+            lambda: batch.tree.along(column, on=options.on, skip_missing=options.skip_missing),
+        )
+        method = functools.partial(getattr(along, aggregate), default=UNNAMED)
+        if can_locate:
+            method = functools.partial(method, locate=options.locate)
+        if options.steps is None:
+            return method(*batch.ends)
+        return method(batch.u, steps=batch.number_or_column(options.steps))
+
+    return Question(ask, "COLUMN", (*_VALUE_OPTIONS, "steps", *["locate"] * can_locate))
 
 
-def _root_distance(questions: "Questions", batch: Batch, _: str) -> Any:
-    forest = questions.data.tree._rooted("root_distance")
-    return questions.data.tree.distance(batch.u, Found(take(forest.root, batch.u.found)))
+def _over_subtree(aggregate: str) -> Question:
+    can_locate = aggregate in _LOCATED
+
+    def ask(batch: Batch, column: str) -> object:
+        options = batch.options
+        subtrees = batch.keep(
+            ("subtrees", column),
+            lambda: batch.tree.subtrees(column, on=options.on, skip_missing=options.skip_missing),
+        )
+        locate = {"locate": options.locate} if can_locate else {}
+        return getattr(subtrees, aggregate)(batch.u, default=UNNAMED, **locate)
+
+    return Question(ask, "COLUMN", (*_VALUE_OPTIONS, *["locate"] * can_locate))
 
 
-def _column(questions: "Questions", batch: Batch, name: str) -> pl.Series:
-    data = questions.data
-    cells: pl.Series = questions.keep(("column", name), lambda: data.by_node(name))
-    return cells.gather(take(data.forest.row, batch.u.found))
+def _is_ancestor(batch: Batch, _: str) -> object:
+    return batch.tree.is_ancestor(*batch.ends)
 
 
-def _lca_of(questions: "Questions", batch: Batch, name: str) -> Any:
+def _covering_radius(batch: Batch, _: str) -> object:
+    sites = Found(np.stack([end.found for end in batch.ends], axis=1))
+    targets, locate = batch.options.targets, batch.options.locate
+    return batch.tree.covering_radius(sites, targets, locate=locate, default=UNNAMED)
+
+
+def _lineage(batch: Batch, by: str) -> pl.DataFrame:
+    named = batch.options.levels
+    levels = named if by or named is None else [_number(depth) for depth in named]
+    return batch.tree.lineage(batch.u, by or None, levels, batch.options.label)
+
+
+def _path_text(batch: Batch, _: str) -> object:
+    return packed_path_text(model_of(batch.tree), batch.u, batch.options.label, "/")
+
+
+def _total_distance(batch: Batch, _: str) -> object:
+    return batch.tree.total_distance(batch.u, batch.options.targets, batch.options.weights)
+
+
+def _count_within(batch: Batch, radius: str) -> object:
+    sites, weights = batch.options.sites, batch.options.weights
+    return batch.tree.count_within(batch.u, batch.number_or_column(radius), sites, weights)
+
+
+def _cluster(batch: Batch, width: str) -> pl.Series:
+    """The nodes of the batch are clustered; but of a whole tree, only the tips are."""
+    tree, nodes = batch.tree, batch.u.found
+    is_member = np.ones(len(nodes), bool)
+    if len(nodes) == len(tree):
+        is_member = np.isin(nodes, choosing.tips(tree).found)
+    numbers = np.zeros(len(nodes), np.int64)
+    method = batch.options.method or "diameter"
+    numbers[is_member] = tree.clusters(_number(width), Found(nodes[is_member]), method)
+    return to_series("", Cells(numbers, ~is_member))
+
+
+def _lca_of(batch: Batch, column: str) -> pl.Series:
     """The common ancestor of all the nodes that have the same cell as this one."""
-    data = questions.data
-    forest = data.tree._rooted("lca_of")
-
-    def ends_of_groups() -> tuple[Any, Any]:
-        table = pl.DataFrame({"key": data.by_node(name), "at": data.everyone.found})
-        ends = (pl.col("at").min(), pl.col("at").max())
-        known = pl.when(pl.col("key").is_not_null())
-        first, last = (table.select(known.then(end.over("key")).otherwise(0)) for end in ends)
-        return first.to_numpy()[:, 0], last.to_numpy()[:, 0]
-
-    rows = take(forest.row, batch.u.found)
-    first, last = (Found(take(end, rows)) for end in questions.keep(name, ends_of_groups))
-    return structure.lca(forest, first, last, UNNAMED)
+    cells = cells_by_node(batch.tree, column)
+    members = groups.Members.of(choosing.everyone(batch.tree), cells, cells.is_null().to_numpy())
+    by_node = members.lca(batch.tree).gather(members.group_of_row)
+    return by_node.gather(rows_of(batch.tree, batch.u))
 
 
-_ALONG = {name: Question(functools.partial(_along, name), "COLUMN") for name in AGGREGATES}
+def _column(batch: Batch, name: str) -> pl.Series:
+    return cells_by_node(batch.tree, name).gather(rows_of(batch.tree, batch.u))
+
+
+_ALONG_ROUTES = {name: _along_route(name) for name in (*_LOCATED, "sum", "mean", "product")}
 
 OF_PAIRS = {
-    "distance": _of_tree("distance", uses_lengths=True),
-    "hops": _of_tree("hops"),
-    "lca": _of_tree("lca"),
-    "is_ancestor": Question(lambda asked, batch, _: asked.data.tree.is_ancestor(batch.u, batch.v)),
-    "jump": _of_tree("jump", counted=True),
-    "covering_radius": Question(_covering_radius, uses_lengths=True),
-    **_ALONG,
+    "distance": _of_ends("distance", uses_lengths=True),
+    "hops": _of_ends("hops"),
+    "lca": _of_ends("lca"),
+    "is_ancestor": Question(_is_ancestor),
+    "jump": _of_ends("jump", "K"),
+    "covering_radius": Question(_covering_radius, "", ("targets", "locate"), uses_lengths=True),
+    **_ALONG_ROUTES,
 }
 
 OF_NODES = {
-    **{name: _of_tree(name) for name in ("parent", "root", "depth")},
-    "ancestor": _of_tree("ancestor", counted=True),
-    "root_distance": Question(_root_distance, uses_lengths=True),
-    "eccentricity": _of_tree("eccentricity", uses_lengths=True),
-    **_ALONG,
+    **{name: _of_ends(name) for name in ("parent", "root", "depth")},
+    "ancestor": _of_ends("ancestor", "K"),
+    **{name: _of_ends(name, uses_lengths=True) for name in ("root_distance", "eccentricity")},
     **{
-        f"subtree_{name}": Question(functools.partial(_subtree, name), "COLUMN")
-        for name in ("sum", "min", "max", "mean")
+        name: _of_ends(name) for name in ("size", "leaf_count", "child_count", "height", "strahler")
     },
+    **_ALONG_ROUTES,
+    **{f"subtree_{name}": _over_subtree(name) for name in ("sum", "min", "max", "mean")},
+    "lineage": Question(_lineage, "[COLUMN]", ("label", "levels")),
+    "path_text": Question(_path_text, "", ("label",)),
+    "total_distance": Question(_total_distance, "", ("targets", "weights"), uses_lengths=True),
+    "count_within": Question(_count_within, "R", ("sites", "weights"), uses_lengths=True),
+    "cluster": Question(_cluster, "D", ("method",), uses_lengths=True),
     "lca_of": Question(_lca_of, "COLUMN"),
     "column": Question(_column, "COLUMN"),
 }
-
-
-class Questions(Rebuilds):
-    """Some questions as typed, checked against one tree. Indexes last from batch to batch."""
-
-    def __init__(self, data: Dataset, typed: Iterable[str], of_pairs: bool, options: Options):
-        self.data: Dataset = data
-        self.options, self._of_pairs = options, of_pairs
-        self.typed = list(dict.fromkeys(typed))
-        for text in self.typed:
-            if self._parse(text)[0].uses_lengths:
-                data.require_lengths(text)
-
-    def _parse(self, text: str) -> tuple[Question, str]:
-        known = OF_PAIRS if self._of_pairs else OF_NODES
-        name, _, argument = text.partition(":")
-        question = known.get(name.strip().lower())
-        if question is None or bool(argument) != bool(question.argument):
-            forms = (f"{name}:{one.argument}".rstrip(":") for name, one in known.items())
-            raise InputError(f"cannot get {text!r}; choose from {', '.join(forms)}")
-        return question, argument
-
-    @property
-    def need_second_end(self) -> bool:
-        by_steps = self.options.steps is not None
-        return not (by_steps and all(self._parse(t)[0] in _ALONG.values() for t in self.typed))
-
-    @lazy
-    def _kept(self) -> dict[object, Any]:
-        return {}
-
-    def keep(self, key: object, build: Callable[[], Any]) -> Any:
-        return once(self._kept, key, build)
-
-    def answer(self, batch: Batch) -> list[pl.Series]:
-        """A column for each question, and one more for each place that is located."""
-        columns = []
-        for text in self.typed:
-            question, argument = self._parse(text)
-            answers = question.ask(self, batch, argument)
-            places = answers._fields[1:] if isinstance(answers, Span | Located) else ()
-            columns.append(self.data.series(text, answers.value if places else answers))
-            columns += [self.data.series(f"{text}:{at}", getattr(answers, at)) for at in places]
-        return columns

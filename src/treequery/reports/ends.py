@@ -1,0 +1,65 @@
+"""Which columns of a table hold the ends of its routes, and which row is its header."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from treequery.api.base import model_of
+from treequery.api.tree import Tree
+from treequery.errors import InputError
+from treequery.io.tables.table import Table, first_wide_row, holding
+from treequery.model.columns import find_column, matches
+from treequery.reports.id_files import IdFile, are_nodes
+
+_START_WORDS = ("from", "source", "start", "origin")
+_END_WORDS = ("to", "target", "end", "destination")
+_NO_HEADING = "column ("  # how the reader's name for such a column starts
+
+
+class Ends(NamedTuple):
+    start: str | None  # a column, if the user named it
+    end: str | None
+    both: bool  # or else each route is known by its start
+
+    def among(self, columns: Sequence[str]) -> list[str]:
+        """Those named; else those called `from` and `to`; else the first that have a heading."""
+        start = None if self.start is None else find_column(self.start, columns)
+        end = None if self.end is None else find_column(self.end, columns)
+        rest = [c for c in columns if c not in (start, end) and not c.startswith(_NO_HEADING)]
+        if matches("from", columns) and matches("to", columns):
+            rest.sort(key=lambda column: not matches(column, ("from", "to")))
+        if start is None and end is None and _run_backward(rest[:2]):
+            rest[:2] = rest[1::-1]
+        ends = [start, end] if self.both else [start]
+        if ends.count(None) > len(rest):
+            needed = "two columns" if self.both else "a column"
+            raise InputError(f"a table of routes needs {needed} of ids, and has only {columns}")
+        return [rest.pop(0) if column is None else column for column in ends]
+
+    def chunks(self, tree: Tree, file: IdFile) -> Iterator[Table]:
+        return file.chunks(functools.partial(self._header, tree), self.among)
+
+    def _header(self, tree: Tree, rows: list[list[str]]) -> int | None:
+        if named := [name for name in (self.start, self.end) if name is not None]:
+            return holding(*named)(rows)
+        at = first_wide_row(rows)
+        cells = self.among([cell for cell in rows[at] if cell])
+        if _look_like_ids(tree, [c for c in cells if c.lower() not in _START_WORDS + _END_WORDS]):
+            raise InputError(
+                f"the first row, {cells}, holds ids and not a header: add one, or if it is one,"
+                " name these columns with --from and --to"
+            )
+        return at
+
+
+def _look_like_ids(tree: Tree, cells: Sequence[str]) -> bool:
+    """Whether any of these is a node or, among integer ids, might be meant as one."""
+    if not model_of(tree).forest.has_text_ids and any(cell.isdecimal() for cell in cells):
+        return True
+    return bool(are_nodes(tree, cells).any())
+
+
+def _run_backward(names: list[str]) -> bool:
+    if len(names) < 2:
+        return False
+    return names[0].strip().lower() in _END_WORDS or names[1].strip().lower() in _START_WORDS

@@ -1,0 +1,113 @@
+"""The files beside the tree, whose cells name its nodes: pairs, sites, members and values."""
+
+import contextlib
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from treequery.api.base import model_of
+from treequery.api.tree import Tree
+from treequery.errors import InputError, UnknownNodeError, placed
+from treequery.io import files
+from treequery.io.options import ReadOptions
+from treequery.io.tables import reading
+from treequery.io.tables.stray_rows import without_units
+from treequery.io.tables.table import Header, Table, first_wide_row, holding
+from treequery.model.columns import find_column, matches
+from treequery.model.forest import Found
+from treequery.reports.columns import id_name
+from treequery.reports.tally import Tally
+from treequery.runtime.types import Bools
+
+_SHEET_OPTION = re.compile("--sheet|--layer")  # which are for the tree's own file
+_STAND_IN = 1  # the position that takes the place of an unknown id
+
+
+class Matched(NamedTuple):
+    """Columns of ids, looked up. A skipped row holds some other node, so rows keep their place."""
+
+    nodes: list[Found]
+    skipped: Bools | None  # None if no row is
+
+
+def match(tree: Tree, columns: Sequence[pl.Series], skip_unknown: bool, advice: str) -> Matched:
+    """Unless they are to be skipped, the first row with an unknown id is an error."""
+    forest = model_of(tree).forest
+    found = [forest.search_cells(ids) for ids in columns]
+    if all(positions.all() for positions in found):
+        return Matched([Found(positions) for positions in found], None)
+    unknown = ~np.logical_and.reduce(found)
+    if not skip_unknown:
+        row = int(unknown.argmax())
+        ids = next(ids for ids, positions in zip(columns, found, strict=True) if not positions[row])
+        is_empty = ids[row] is None
+        why = f"the cell of {ids.name!r} is empty" if is_empty else forest.ids.why_unknown(ids[row])
+        raise UnknownNodeError(f"{why} ({advice})", row)
+    for positions in found:
+        positions[unknown] = _STAND_IN
+    return Matched([Found(positions) for positions in found], unknown)
+
+
+def are_nodes(tree: Tree, cells: Sequence[str]) -> Bools:
+    return model_of(tree).forest.search_cells(pl.Series(cells, dtype=pl.String)).astype(bool)
+
+
+def id_column_among(tree: Tree, columns: Sequence[str], name: str | None) -> str:
+    """The one named, or else the one named as the tree's ids are, or else the first."""
+    if name is not None:
+        return str(find_column(name, columns))
+    if not columns:
+        raise InputError("the file has no column of ids")
+    return str((matches(id_name(tree), columns) or columns)[0])
+
+
+class IdFile(NamedTuple):
+    path: str
+    column: str | None  # of ids, if the user named it
+    options: ReadOptions
+    skip_unknown: bool
+    tally: Tally
+
+    @property
+    def name(self) -> str:
+        return files.name_of(self.path)
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[None]:
+        """Make a reader's errors name this file, and the way to choose one of its sheets."""
+        try:
+            with placed(self.name):
+                yield
+        except InputError as error:
+            for_this_file = f"{self.path}#SHEET"
+            error.args = (_SHEET_OPTION.sub(lambda _: for_this_file, error.args[0]),)
+            raise
+
+    def read(self, header: Header) -> Table:
+        with self.reading():
+            return reading.read(self.path, header, self.options)
+
+    def chunks(self, header: Header, id_names: Callable[[list[str]], list[str]]) -> Iterator[Table]:
+        """`id_names` picks the columns of ids, which are empty in a row of units."""
+        with self.reading():
+            chunks = reading.chunks(self.path, header, self.options)
+            first = next(chunks)
+            yield without_units(first, id_names(first.frame.columns))
+            yield from chunks
+
+    def count_skipped(self, matched: Matched) -> None:
+        if matched.skipped is not None:
+            self.tally.add_skipped(self.name, int(np.count_nonzero(matched.skipped)))
+
+
+def with_values(tree: Tree, file: IdFile) -> Tree:
+    """The tree with the columns of a table that has one row for each of some nodes."""
+    rows = file.read(first_wide_row if file.column is None else holding(file.column))
+    with file.reading():
+        key = id_column_among(tree, rows.frame.columns, file.column)
+    rows = without_units(rows, [key])
+    with placed(file.name, rows.name_row):
+        return tree.with_columns(rows, id=key, skip_unknown=file.skip_unknown)  # type: ignore[arg-type]

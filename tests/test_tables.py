@@ -355,6 +355,12 @@ def test_an_option_that_does_not_apply_is_refused(write, name, option):
         tq.read(write(name, CLEAN), **option)
 
 
+def test_spaces_between_cells(write):
+    text = 'id  parent km name\n 1 0 0 "top"\n2\t1  1,5 left \n3 2 0,25 "tip"\n'
+    assert summary(write("t.txt", text)) == EXPECTED
+    assert tq.read(write("t.txt", 'id  parent\n"a  b"  0\n'), **NAMES).nodes.tolist() == ["a  b"]
+
+
 def test_a_column_of_paths(write):
     path = write("t.csv", "Disk use\nFile,bytes\nsrc/io/a.py,5\nsrc/b.py,7\n")
     tree = tq.read(path, paths="file")

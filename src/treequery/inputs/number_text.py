@@ -116,7 +116,8 @@ class _Stack:
         """For each column, by its first cells."""
         count, length = self.shape
         firsts = length * np.arange(count)[:, None] + np.arange(min(length, _FIRST_CELLS))
-        maybe = self.cells.gather(firsts.ravel()).str.contains(_MAYBE_NUMBER).fill_null(True)
+        cells = self.cells.gather(firsts.ravel().tolist())  # for an array, Polars imports numpy.ma
+        maybe = cells.str.contains(_MAYBE_NUMBER).fill_null(True)
         return _all(maybe.to_numpy().reshape(firsts.shape))
 
 

@@ -38,9 +38,16 @@ class Layout(NamedTuple):
         if self.separator == TAB_BAR_TAB:
             return text.replace(TAB_BAR_TAB, "\t").replace("\t|\n", "\n")
         if self.separator == SPACES:
-            in_quotes = r'"[^"\n]*"' if self.quoted else r"[^\s\S]"
-            return _replace(text.replace("\t", " "), f"(?m)({in_quotes})|^ +| +$|( ) +", "$1$2")
+            return _with_single_spaces(text.replace("\t", " "), self.quoted)
         return text
+
+
+def _with_single_spaces(text: str, quoted: bool) -> str:
+    """One space between cells, and none at the ends of a line."""
+    if not pl.Series([text]).str.contains("(?m)^ | $|  ").item():
+        return text
+    padding = "(?m)^ +| +$|( ) +"
+    return _replace(text, padding + r'|("[^"\n]*")' if quoted else padding, "$1$2")
 
 
 def _replace(text: str, pattern: str, replacement: str) -> str:

@@ -13,6 +13,8 @@ import taxopy
 import treeswift
 
 import treequery as tq
+from treequery.api.base import model_of
+from treequery.queries.path_text import packed_path_text
 
 from . import inputs
 from .harness import best, figure, ms, row, table, times
@@ -136,8 +138,11 @@ def whole_paths():
     theirs, expected = best(lambda: database.sql(PATH_TEXT).to_arrow_table(), 3)
     assert texts.tolist() == pl.from_arrow(expected).sort("id")["path"].to_list()
     row("`path_text`, 10^6 nodes", "DuckDB, to Arrow", against(ours, theirs), "2x")
+    packed, text = fresh(build, lambda tree: packed_path_text(model_of(tree), None, None, "/"))
+    assert text.to_list() == texts.tolist()
+    row("The same, packed, as the command takes it", "The same", against(packed, theirs), "")
     theirs, _ = best(lambda: database.sql(PATH_TEXT).fetchnumpy(), 2)
-    row("The same", "DuckDB, to NumPy as ours is", against(ours, theirs), "")
+    row("`path_text`", "DuckDB, to Python's strs as ours is", against(ours, theirs), "")
 
 
 def lineages(folder):

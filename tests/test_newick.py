@@ -135,6 +135,11 @@ def test_a_label_on_two_tips_lists_both():
         newick("((A:1,B:2):1,A:9);").distance("A", "B")
 
 
+def test_part_of_a_label_suggests_the_whole():
+    with pytest.raises(tq.UnknownNodeError, match=r"99\.0:p__One"):
+        newick("((a,b)'99.0:p__One',c);").lca("p__One", "c")
+
+
 def test_coverage_names_a_negative_edge():
     with pytest.raises(tq.InputError, match="above 'A'"):
         newick("(A:-1,(B:2,C:3):1);").diameter()

@@ -142,7 +142,8 @@ def floats_at(data: Bytes, starts: Int64s) -> tuple[Float64s, Int64s]:
 @inline
 def _magnitude(number: float, powers: Powers) -> int:
     """The exponent of the first digit of a positive number."""
-    exponent = 0
+    # Start from its binary exponent, if that is near 0. 1233/4096 is log10(2).
+    exponent: int = (highest_bit(np.int64(min(number, 2.0**20) * 2.0**40)) - 40) * 1233 >> 12
     while number >= _power(powers, exponent + 1)[0] * _power(powers, exponent + 1)[2]:
         exponent += 1
     while number < _power(powers, exponent)[0] * _power(powers, exponent)[2]:
@@ -157,7 +158,7 @@ def _fewest_digits(number: float, exponent: int, powers: Powers) -> int:
     product, rest = _times(number * scale, high, low)
     halves = 2 * np.int64(product) + np.int64(2 * rest + 1024) - 1024  # of the 17th digit, floored
     fifteen, sixteen = (halves + 100) // 200, (halves + 10) // 20
-    if _nearest_float(fifteen, exponent + 2, powers) == number:
+    if _nearest_float(int(fifteen), exponent + 2, powers) == number:
         return int(100 * fifteen)
     for digits in range(sixteen, sixteen + 2):  # a power of two has more room above than below
         if _nearest_float(digits, exponent + 1, powers) == number:

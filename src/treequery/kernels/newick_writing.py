@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treequery.kernels.decimals import ROOM_FOR_FLOAT, Powers, write_float
-from treequery.kernels.newick_words import CLOSE, COLON, COMMA, END, OPEN, QUOTE
+from treequery.kernels.newick_words import CLOSE, COLON, COMMA, EACH_BYTE, END, OPEN, QUOTE
 from treequery.runtime.intrinsics import put_word, word
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.types import Bools, Bytes, Float64s, Int32s, Int64s
@@ -71,9 +71,10 @@ def print_nodes(
         before, own, after = depth[i], depth[i + 1], depth[i + 2]
         out[at] = CLOSE
         at += own < before
-        for _ in range(own - before):
-            out[at] = OPEN
-            at += 1
+        put_word(out, at, OPEN * EACH_BYTE)  # with no branch, for all but a long run
+        for place in range(at + 8, at + own - before):
+            out[place] = OPEN
+        at += max(own - before, 0)
         is_alone = own == before == 0  # unquoted, it might be nothing, or a word such as `end`
         at = _write_label(labels, i, is_plain, is_alone, out, at)
         if len(comments.starts):

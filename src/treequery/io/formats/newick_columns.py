@@ -110,28 +110,33 @@ def annotation_columns(text: Statement, starts: Int64s) -> dict[str, Column]:
         return {}
     keys = all_unquoted(data, part_of(found.key, 0, count))
     values = _Values.read(data, part_of(found.value, 0, count))
-    groups = _by_column(first_rows(keys), found.row[:count])
+    rows = found.row[:count]
+    key = first_rows(keys).astype(np.int64)
+    earlier_uses = _earlier_equals(rows.astype(np.int64) * count + key)  # of that key on that node
+    groups = _groups(key * count + earlier_uses)
     require_memory(9 * len(starts) * len(groups), f"a tree with {len(groups):,} annotation keys")
     columns = {}
     for group in groups:
-        if key := keys.item(group[0]):
-            name, repeats = key, 1
-            while name in columns:
-                repeats += 1
-                name = f"{key}_{repeats}"
-            columns[name] = Column(values.column(group, found.row[group], len(starts)))
+        name, uses = keys.item(group[0]), earlier_uses[group[0]]
+        if not name:
+            continue
+        if uses:
+            name += f"_{uses + 1}"
+        while name in columns:
+            name += "_annotation"
+        columns[name] = Column(values.column(group, rows[group], len(starts)))
     return columns
 
 
-def _by_column(key: Array, row: Array) -> list[Array]:
-    """The indexes of each column's annotations. A key that a node has twice makes two columns."""
-    order = np.argsort(key, kind="stable")
-    groups = []
-    for group in np.split(order, np.flatnonzero(np.diff(key[order])) + 1):
-        rows = row[group]
-        if (rows[1:] > rows[:-1]).all():
-            groups.append(group)
-        else:
-            earlier_uses = np.arange(len(rows)) - np.searchsorted(rows, rows)
-            groups += [group[earlier_uses == uses] for uses in range(earlier_uses.max() + 1)]
-    return groups
+def _groups(numbers: Array) -> list[Array]:
+    """For each distinct number, from the least, the indexes that hold it."""
+    order = np.argsort(numbers, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)
+
+
+def _earlier_equals(numbers: Array) -> Array:
+    """For each number, how many before it are equal to it."""
+    order = np.argsort(numbers, kind="stable")
+    counts = np.empty(len(numbers), np.int64)
+    counts[order] = np.arange(len(numbers)) - np.searchsorted(numbers[order], numbers[order])
+    return counts

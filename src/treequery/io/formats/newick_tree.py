@@ -90,13 +90,19 @@ def _parse(text: Statement) -> tuple[newick.Nodes, dict[str, Column]]:
     )
     room = sum(counts) + 1
     require_nodes(room)
-    kinds = np.int32, np.int32, np.int64, np.int32, np.float64
-    nodes = newick.Nodes(*(allocate(room + 2, kind) for kind in kinds))
+    nodes = newick.Nodes(
+        parent=allocate(room + 2, np.int32),
+        depth=allocate(room + 2, np.int32),
+        start=allocate(room + 2, np.int64),
+        label_size=allocate(room + 2, np.int32),
+        length=allocate(room + 2, np.float64),
+    )
     outcome, at, count = newick.find_shape(data, nodes)
     if outcome != newick.DONE:
         raise _refusal(text, outcome, at)
-    trim = np.copy if 2 * count < room else np.asarray  # comments may hold most of the commas
-    nodes = newick.Nodes(*(trim(field[: count + 1]) for field in nodes))
+    nodes = newick.Nodes._make(field[: count + 1] for field in nodes)
+    if 2 * count < room:  # most of the commas were in comments
+        nodes = newick.Nodes._make(field.copy() for field in nodes)
     annotations = annotation_columns(text, nodes.start[1:])
     spread(lambda lo, hi: _read_nodes(text, nodes, lo + 1, hi + 1), count)
     return nodes, annotations

@@ -29,11 +29,13 @@ def trees(statements: Iterable[Statement]) -> Iterator[FoundTree]:
     block, table = None, None
     taxa: list[Statement] = []
     for statement in statements:
-        spans, _ = statement.words(most=3, stop="=")
+        spans = statement.words(most=3, stop="=")[0]
         words = [word.lower() for word in statement.written(spans)]
-        command, *rest = words[words[:1] == ["#nexus"] :] or [None]
+        if words[:1] == ["#nexus"]:
+            del words[0]
+        command, argument, *_ = *words, "", ""
         if command == "begin":
-            block, table = rest[0].strip("'") if rest else None, None
+            block, table = argument.strip("'"), None
         elif command in ("end", "endblock"):
             block = None
         elif command == "taxlabels":

@@ -154,12 +154,16 @@ def _magnitude(number: float, powers: Powers) -> int:
 @inline
 def _fewest_digits(number: float, exponent: int, powers: Powers) -> int:
     """17 digits, ending in two zeros or one if they can, that times `10**exponent` read back."""
+    high, low, _ = _power(powers, -exponent - 2)
+    fifteen = int(number * high + 0.5)
+    if low == 0 and fifteen / high == number:  # the usual case, where both sides are exact
+        return 100 * fifteen
     high, low, scale = _power(powers, -exponent)
     product, rest = _times(number * scale, high, low)
     halves = 2 * np.int64(product) + np.int64(2 * rest + 1024) - 1024  # of the 17th digit, floored
-    fifteen, sixteen = (halves + 100) // 200, (halves + 10) // 20
-    if _nearest_float(int(fifteen), exponent + 2, powers) == number:
-        return int(100 * fifteen)
+    fifteen, sixteen = int(halves + 100) // 200, (halves + 10) // 20
+    if _nearest_float(fifteen, exponent + 2, powers) == number:
+        return 100 * fifteen
     for digits in range(sixteen, sixteen + 2):  # a power of two has more room above than below
         if _nearest_float(digits, exponent + 1, powers) == number:
             return 10 * digits

@@ -30,10 +30,10 @@ from treequery.kernels.newick_words import (
     step,
     unquoted_size,
 )
-from treequery.kernels.types import Positions
+from treequery.kernels.types import Positions, Rows
 from treequery.runtime.intrinsics import choose, lowest_bit, unsigned, word
 from treequery.runtime.jit import inline, kernel
-from treequery.runtime.types import Bytes, Float64s, Int32s, Int64s
+from treequery.runtime.types import Bools, Bytes, Float64s, Int32s, Int64s
 
 # How a pass ends.
 DONE, UNEXPECTED, STILL_OPEN, BAD_LENGTH, SECOND_COLON, LONG_LABEL, DOUBTFUL_LENGTH = range(7)
@@ -157,6 +157,22 @@ def read_nodes(
             return DOUBTFUL_LENGTH, start, x
         nodes.length[unsigned(x)] = length
     return DONE, 0, hi
+
+
+@kernel
+def find_owners(first: Int32s, rows: Rows, is_tip: Bools, on_tip: Bools, out: Positions) -> None:
+    """Who has each label as its id: its only node, or else its only tip, or else 0.
+
+    `first` has the vertex of each label's first occurrence, by which `out` and `on_tip` go.
+    Both come cleared.
+    """
+    for i in range(len(first)):
+        label, row = unsigned(first[i]), unsigned(rows[i])
+        if is_tip[row]:
+            out[label] = 0 if on_tip[label] else row + 1
+            on_tip[label] = True
+        elif not on_tip[label]:
+            out[label] = row + 1 if label == i + 1 else 0
 
 
 @kernel

@@ -1,9 +1,15 @@
-"""Find the keys and values in `[&key=value,...]` and `[&&NHX:key=value:...]`, in one pass."""
+"""What a Newick node carries beside its name and length, each found in one pass.
 
+These are the supports in a label such as `95/100:name`, and the keys and values in
+`[&key=value,...]` and `[&&NHX:key=value:...]`.
+"""
+
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from treequery.kernels.decimals import Powers, read_float
 from treequery.kernels.integers import is_space
 from treequery.kernels.newick_words import (
     AMPERSAND,
@@ -24,9 +30,11 @@ from treequery.kernels.newick_words import (
 from treequery.kernels.types import Rows
 from treequery.runtime.intrinsics import word
 from treequery.runtime.jit import inline, kernel
-from treequery.runtime.types import Bytes, Int64s
+from treequery.runtime.types import Bools, Bytes, Float64s, Int32s, Int64s
 
-_BRACE, _BRACE_END = b"{}"
+MOST_SUPPORTS = 8  # in one label
+
+_BRACE, _BRACE_END, _SLASH = b"{}/"
 _NHX = int.from_bytes(b"[&&nhx", "little")
 _NHX_LOWER_CASE = int.from_bytes(b"\0\0\0   ", "little")
 _NHX_BYTES = (1 << 48) - 1
@@ -98,3 +106,34 @@ def find_annotations(data: Bytes, starts: Int64s, out: Annotations) -> int:
         for index in range(before, count):
             out.row[index] = row
     return count
+
+
+@kernel
+def read_supports(
+    labels: Bytes,
+    starts: Int64s,
+    rows: Rows,
+    is_tip: Bools,
+    which: int,
+    powers: Powers,
+    out: Float64s,
+    sizes: Int32s,
+) -> int:
+    """Put one of the supports of each inner label in its row of `out`, if it has so many.
+
+    `sizes` gets the bytes that all of a label's supports take. Returns the most that one has.
+    """
+    most = 0
+    for i in range(len(rows)):
+        at, count, sizes[i] = starts[i], 0, 0
+        while count < MOST_SUPPORTS and not is_tip[rows[i]]:
+            number, end = read_float(labels, at, powers)
+            if not math.isfinite(number) or (labels[end] and labels[end] not in (_SLASH, COLON)):
+                break
+            if count == which:
+                out[rows[i]] = number
+            at, count, sizes[i] = end + 1, count + 1, end - starts[i]
+            if labels[end] != _SLASH:
+                break
+        most = max(most, count)
+    return most

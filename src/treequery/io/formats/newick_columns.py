@@ -8,17 +8,17 @@ import numpy as np
 from treequery.inputs.cells import Cells
 from treequery.inputs.packed_text import Text
 from treequery.io.formats.newick_text import Statement, all_unquoted, new_spans, part_of, spaced
-from treequery.kernels.decimals import floats_at
-from treequery.kernels.newick_annotations import Annotations, find_annotations
+from treequery.kernels import newick_annotations
+from treequery.kernels.decimals import floats_at, powers_of_ten
+from treequery.kernels.newick_annotations import Annotations
 from treequery.kernels.newick_words import Spans
+from treequery.kernels.types import Rows
 from treequery.limits import require_memory
 from treequery.model.columns import Column
 from treequery.model.ids import first_rows
+from treequery.runtime.threads import spread
 from treequery.runtime.types import Array, Bytes, Int64s
 
-MOST_SUPPORTS = 8  # in one label
-
-_ENDS_SUPPORT = np.array([byte in b"\0/:" for byte in range(256)])
 _IS_QUOTE = np.array([byte in b"'\"" for byte in range(256)])
 _NUMBER_WORDS = {
     **dict.fromkeys(("", "na", "nan", "null", "none", "?"), math.nan),
@@ -32,23 +32,24 @@ def support_name(index: int) -> str:
     return f"support_{index + 1}" if index else "support"
 
 
-def read_supports(data: Bytes, starts: Int64s) -> tuple[list[Array], Int64s]:
-    """The numbers that labels start with, as in `95`, `95/100` and `95:name`, and where they end.
+def read_supports(labels: Text, rows: Rows, is_tip: Array) -> tuple[list[Array], Array]:
+    """The numbers that inner labels start with, as in `95`, `95/100` and `95:name`.
 
-    The first array has each label's first number, or NaN, and so on.
+    Returns the first numbers by row, the second ones, and so on; and the bytes that they take in
+    each label.
     """
     supports: list[Array] = []
-    ends, going = starts.copy(), np.arange(len(starts))
-    while len(supports) < MOST_SUPPORTS:
-        numbers, after = floats_at(data, ends[going] + bool(supports))
-        is_support = np.isfinite(numbers) & _ENDS_SUPPORT[data[after]]
-        going = going[is_support]
-        if not len(going):
-            break
-        supports.append(np.full(len(starts), np.nan))
-        supports[-1][going], ends[going] = numbers[is_support], after[is_support]
-        going = going[data[ends[going]] == ord("/")]
-    return supports, ends
+    sizes, counts = np.empty(len(labels), np.int32), [1]
+
+    def read_part(lo: int, hi: int) -> None:
+        where = labels.data, labels.starts[lo:hi], rows[lo:hi], is_tip, len(supports) - 1
+        most = newick_annotations.read_supports(*where, powers_of_ten(), supports[-1], sizes[lo:hi])
+        counts.append(most)
+
+    while len(supports) < max(counts):
+        supports.append(np.full(len(is_tip), np.nan))
+        spread(read_part, len(labels))
+    return supports[: max(counts[1:], default=0)], sizes
 
 
 class _Values(NamedTuple):
@@ -105,7 +106,7 @@ def annotation_columns(text: Statement, starts: Int64s) -> dict[str, Column]:
     data = text.data
     room = int(np.count_nonzero(data == ord("=")))
     found = Annotations(np.empty(room, np.int32), new_spans(room), new_spans(room))
-    count = find_annotations(data, starts, found)
+    count = newick_annotations.find_annotations(data, starts, found)
     if not count:
         return {}
     keys = all_unquoted(data, part_of(found.key, 0, count))

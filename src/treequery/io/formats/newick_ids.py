@@ -50,15 +50,8 @@ class NewickIds(TextIds):
     def _by_label(self) -> TextIds:
         """Finds the position of the node that has a label as its id, or 0."""
         index = _Labels(self._labels)
-        first = index.first_vertices()
-        positions = np.zeros(len(first) + 1, np.int32)
-        np.add(self._rows, 1, out=positions[1:])
-        if not (first[1:] > first[:-1]).all():
-            is_tip, carriers = self._is_tip[self._rows], np.bincount(first)
-            tips = np.bincount(first[is_tip], minlength=len(carriers))
-            owners = np.flatnonzero((carriers[first] == 1) | (is_tip & (tips[first] == 1)))
-            positions[:] = 0
-            positions[first[owners]] = self._rows[owners] + 1
+        positions, on_tip = np.zeros(len(index) + 1, np.int32), np.zeros(len(index) + 1, bool)
+        newick.find_owners(index.first_vertices(), self._rows, self._is_tip, on_tip, positions)
         if (self._labels.data == ord("#")).any():
             self._yield_to_invented(positions[1:])
         index.renumber(positions)

@@ -59,7 +59,8 @@ def build(tree: FoundTree) -> Model:
         lengths = Cells(nodes.length[1:])
         columns["length"] = Column(lengths, on_edges=True)
     if np.any((nodes.label_size[1:] > 0) & ~is_tip):
-        columns |= _support_columns(labels, rows, is_tip)
+        for index, supports in enumerate(read_supports(labels, rows, is_tip)[0]):
+            columns[support_name(index)] = Column(Cells(supports), on_edges=True)
     for name, column in annotations.items():
         while name in columns or name in ("length", "support"):
             name += "_annotation"
@@ -70,16 +71,6 @@ def build(tree: FoundTree) -> Model:
 
 def _any_number(values: Array) -> bool:
     return not (np.isnan(values[:CHUNK]).all() and np.isnan(values).all())
-
-
-def _support_columns(labels: Text, rows: Array, is_tip: Array) -> dict[str, Column]:
-    inner = np.flatnonzero(~is_tip[rows])
-    columns = {}
-    for index, numbers in enumerate(read_supports(labels.data, labels.starts[inner])[0]):
-        by_row = np.full(len(is_tip), np.nan)
-        by_row[rows[inner]] = numbers
-        columns[support_name(index)] = Column(Cells(by_row), on_edges=True)
-    return columns
 
 
 def _parse(text: Statement) -> tuple[newick.Nodes, dict[str, Column]]:

@@ -1,5 +1,6 @@
 """Print any model as Newick: one line for each of its trees."""
 
+import itertools
 import string
 from typing import NamedTuple
 
@@ -8,12 +9,13 @@ import numpy as np
 from treequery.errors import InputError
 from treequery.inputs.cells import first_true, floats, numeric
 from treequery.inputs.packed_text import Text
-from treequery.io.formats.newick_columns import MOST_SUPPORTS, read_supports, support_name
+from treequery.io.formats.newick_columns import read_supports, support_name
 from treequery.io.formats.newick_ids import NewickIds
 from treequery.io.formats.newick_text import replaced
 from treequery.kernels import integers, newick_writing, strings
 from treequery.kernels.decimals import powers_of_ten
 from treequery.kernels.gather import take
+from treequery.kernels.newick_annotations import MOST_SUPPORTS
 from treequery.kernels.newick_writing import Strings
 from treequery.model.forest import Forest
 from treequery.model.ids import TextIds
@@ -45,6 +47,11 @@ class Layout(NamedTuple):
     def is_tip(self) -> Array:
         is_tip: Array = self.depth[1:-1] >= self.depth[:-2]
         return is_tip
+
+    @property
+    def tops(self) -> Array:
+        """The places of the roots, each of which is the last of its tree."""
+        return np.flatnonzero(self.depth[1:-1] == 0)
 
     def edge_numbers(self, numbers: Array) -> Array:
         """Floats that are on edges, in this order."""
@@ -121,15 +128,22 @@ def _supports(model: Model, layout: Layout) -> list[Array]:
     return supports
 
 
-def _with_supports(labels: Text, supports: list[Array], inner: Array) -> Text:
+def _are_former_tips(layout: Layout, supports: list[Array]) -> Array:
+    """Roots with one child and no support. A tip that is made the root keeps its whole label."""
+    tops, are_former_tips = layout.tops, np.zeros(len(layout.row), bool)
+    children = np.add.reduceat(layout.depth[1:-1] == 1, np.append(0, tops[:-1] + 1), dtype=int)
+    are_former_tips[tops] = (children == 1) & np.isnan(supports[0][tops])
+    return are_former_tips
+
+
+def _with_supports(labels: Text, supports: list[Array], is_tip: Array) -> Text:
     """Put the supports in place of the numbers that inner labels start with, where they differ."""
-    own, ends = read_supports(labels.data, labels.starts[inner])
-    differs = np.zeros(len(inner), bool)
-    for index, numbers in enumerate(supports):
-        old, new = own[index] if index < len(own) else np.nan, numbers[inner]
+    own, sizes = read_supports(labels, np.arange(len(labels), dtype=np.int32), is_tip)
+    differs = np.zeros(len(labels), bool)
+    for old, new in itertools.zip_longest(own[: len(supports)], supports, fillvalue=np.nan):
         differs |= (old != new) & ~(np.isnan(old) & np.isnan(new))
-    rows = inner[differs]
-    old_sizes = (ends[differs] - labels.starts[rows]).tolist()
+    rows = np.flatnonzero(differs & ~is_tip)
+    old_sizes = sizes[rows].tolist()
     numbers_by_row = np.transpose([numbers[rows] for numbers in supports]).tolist()
     changed = map(_relabelled, labels.take(rows).to_list(), old_sizes, numbers_by_row)
     return replaced(labels, rows, Text.pack(list(changed)))
@@ -154,12 +168,9 @@ def outline(model: Model) -> Outline:
     labels, lengths = names.take(layout.row), _lengths(model, layout)
     held, losses = [model.length_column, "label" if are_labels else None], []
     if supports := _supports(model, layout):
-        # A root with one child is a tip that the tree was rerooted at, and its label is a name.
-        is_inner = ~layout.is_tip
-        tops = np.flatnonzero(layout.depth[1:-1] == 0)
-        children = np.add.reduceat(layout.depth[:-2] == 1, np.append(0, tops[:-1] + 1), dtype=int)
-        is_inner[tops[(children == 1) & np.isnan(supports[0][tops])]] = False
-        labels = _with_supports(labels, supports, np.flatnonzero(is_inner))
+        labels = _with_supports(
+            labels, supports, layout.is_tip | _are_former_tips(layout, supports)
+        )
         held += map(support_name, range(len(supports)))
         if not np.isnan(supports[0][layout.is_tip]).all():
             losses.append("the support of an edge above a tip")

@@ -33,7 +33,7 @@ def printed(model: Model) -> tuple[list[bytes | memoryview], list[str]]:
     comments = _comments([column for column in annotations.values() if column is not None])
     parts: list[bytes | memoryview] = [b"#NEXUS\n\n", *_taxa(tree, is_plain), b"BEGIN TREES;\n"]
     rooting, first = b"[&R]" if model.forest.rooted else b"[&U]", 0
-    for number, top in enumerate(np.flatnonzero(tree.layout.depth[1:-1] == 0).tolist()):
+    for number, top in enumerate(tree.layout.tops.tolist()):
         parts.append(b"TREE tree_%d = %b " % (number, rooting))
         parts += print_nodes(tree, first, top + 1, is_plain, comments)
         first = top + 1

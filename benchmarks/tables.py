@@ -108,11 +108,13 @@ def _seconds_to_read(path, rows, written, expected):
 
 def wide(folder):
     headings = "100,000 x 10 ms", "200 x 5,000 ms", "ratio (target 2x at most)"
+    headings += ("Polars' read_csv of the wide one, ms",)
     table("A CSV of 10^6 cells, tall and wide", "cells", *headings)
     for kind in ("integers", "floats", "floats and NA", "text"):
         cells = _cells(kind, 10**6, np.random.default_rng(1))
         tall, broad = (_seconds_to_read(folder / "t.csv", rows, *cells) for rows in (10**5, 200))
-        row(kind, ms(tall), ms(broad), times(broad / tall))
+        peer = best(functools.partial(pl.read_csv, folder / "t.csv", null_values="NA"), 3)[0]
+        row(kind, ms(tall), ms(broad), times(broad / tall), ms(peer))
 
 
 def tiny():

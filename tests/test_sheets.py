@@ -78,6 +78,11 @@ def test_a_cell_that_only_looks_empty_is_named(book, cell, problem):
         tree["km"]
 
 
+def test_a_last_row_of_formulas_with_no_results_is_not_lost(book):
+    with pytest.raises(tq.InputError, match=r"cell A3.*no saved result"):
+        tq.read(book(a=[HEADER, [1], [formula(""), formula("")]]), **NAMES)
+
+
 def test_not_available_is_a_missing_number_and_no_root_mark(book):
     tree = tq.read(book(a=[HEADER, [1, None, 2], [2, 1, formula("#N/A")]]), **NAMES)
     assert np.array_equal(tree["km"], [2, np.nan], equal_nan=True)

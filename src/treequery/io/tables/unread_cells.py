@@ -76,8 +76,8 @@ def _without_values(xml: bytes) -> Iterator[tuple[bytes, str, str]]:
                 yield cell[1], "#FORMULA", problem
 
 
-def by_column(archive: zipfile.ZipFile, sheet: str, start: int) -> dict[int, list[Unread]]:
-    """Such cells from the row `start` down, by the index of their column."""
+def by_column(archive: zipfile.ZipFile, sheet: str, start: int) -> dict[str, list[Unread]]:
+    """Such cells from the row `start` down, by their column's index, which is its name."""
     xml, found = _xml_of(archive, sheet), collections.defaultdict(list)
     for attributes, shown, problem in _without_values(xml):
         if not (reference := re.search(rb' r="([A-Z]+)([0-9]+)"', attributes)):
@@ -85,26 +85,26 @@ def by_column(archive: zipfile.ZipFile, sheet: str, start: int) -> dict[int, lis
         row, column = int(reference[2]) - 1, _column_index(reference[1])
         if row >= start:
             fault = None if shown == _NOT_AVAILABLE else Fault(problem, place(sheet, row, column))
-            found[column].append(Unread(row, shown, fault))
+            found[str(column)].append(Unread(row, shown, fault))
     for letters, top, bottom in re.findall(_MERGED, xml):
         if start < int(top) < int(bottom):
             row, column = int(top), _column_index(letters)
             problem = "it is merged with the cell above: unmerge them, and fill in each row"
-            found[column].append(Unread(row, None, Fault(problem, place(sheet, row, column))))
+            found[str(column)].append(Unread(row, None, Fault(problem, place(sheet, row, column))))
     return found
 
 
-def filled_in(rows: Table, unread: dict[int, list[Unread]], start: int) -> Table:
+def filled_in(rows: Table, unread: dict[str, list[Unread]], start: int) -> Table:
     """With text in such cells, and a fault for each column that has one."""
     frame, faults = rows.frame, dict(rows.faults)
-    for column, cells in unread.items():
-        name = str(column)
-        cells = sorted((c for c in cells if c.row - start < len(frame)), key=lambda c: c.row)
-        if name not in frame.columns:
-            continue
+    for name in unread.keys() & frame.columns:
+        cells = sorted(unread[name], key=lambda cell: cell.row)
         if fault := next((cell.fault for cell in cells if cell.fault), None):
             faults[name] = fault
-        if frame[name].dtype == pl.String and (shown := [cell for cell in cells if cell.shown]):
-            at, texts = [cell.row - start for cell in shown], [cell.shown for cell in shown]
-            frame = frame.with_columns(frame[name].clone().scatter(at, pl.Series(texts)))
+        shown = {cell.row - start: cell.shown for cell in cells if cell.shown}
+        at = [row for row in shown if row < len(frame)]  # fastexcel drops last rows that look empty
+        if at and frame[name].dtype == pl.String:
+            frame = frame.with_columns(
+                frame[name].scatter(at, pl.Series([shown[row] for row in at]))
+            )
     return rows._replace(frame=frame, as_written=frame, faults=faults)

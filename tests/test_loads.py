@@ -66,9 +66,9 @@ def test_a_light_route_keeps_its_digits_beside_a_heavy_one():
 @pytest.mark.parametrize(
     ("arguments", "error", "words"),
     [
-        (([0, 1], [1, 2]), tq.NoAnswerError, "route 1.*different trees"),
-        (([0, 1], 0, [1, None]), tq.InputError, "route 1.*finite"),
-        (([0, 1], 0, [math.inf, 1]), tq.InputError, "route 0.*finite"),
+        (([0, 1], [1, 2]), tq.NoAnswerError, "query 1.*different trees"),
+        (([0, 1], 0, [1, None]), tq.InputError, "query 1.*finite"),
+        (([0, 1], 0, [math.inf, 1]), tq.InputError, "query 0.*finite"),
         (([0, 1], 0, [1, 2, 3]), tq.InputError, "one weight for each route"),
         (([0, 1], 0, "trips"), tq.InputError, "numbers"),
         (([0, 1], 0, {0: 5, 1: 6}), tq.InputError, "weight"),

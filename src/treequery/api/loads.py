@@ -190,4 +190,5 @@ class Summing(TreeBase):
         >>> tree.total_distance(2, targets=[3, 4], weights={3: 10, 4: 1})
         33
         """
-        return totals.total_distance(self._model, u, targets, weights, default)
+        query = totals.total_distance_query(self._model, targets, weights)
+        return query.ask(self._model.forest, default, u)

@@ -94,7 +94,7 @@ class Placing(Summing):
         Notes
         -----
         O(n) for a `radius`, and a few dozen such passes for `k`. The least sum takes about O(nk),
-        and nearer O(n^2) on a deep tree once k^2 is over n.
+        though a deep tree whose side branches all compete for sites can take O(n^2).
 
         Examples
         --------

@@ -1,6 +1,6 @@
 """The least sum of distances to k sites (the k-median), by a dynamic program up the tree.
 
-It is the "undiscretized" program of Shah and Farach-Colton, with a count of sites: in place of a
+It is the "undiscretized" program for facility location, with a count of sites: in place of a
 cost for every site that might serve a subtree, it keeps the envelopes of `site_tables`. Nodes come
 in postorder with the largest child first, so that the stack holds O(log n) tables and the small
 part is the one that is joined in.
@@ -42,7 +42,7 @@ from treequery.runtime.types import Array, Bools, Float64s, Int32s
 FINISHED, PAUSED, NEEDS_LINES, NEEDS_PAIRS = range(4)  # why the pass stopped
 START_NODE, FINISH_NODE, JOIN_SIBLINGS = range(3)  # the steps of each node
 STEPS = 3
-EFFORT_PER_CALL = 1 << 21  # about as many lines; a few hundredths of a second
+EFFORT_PER_CALL = 1 << 21  # lines, which take about a tenth of a second
 
 CURSOR = np.dtype([("step", "i8"), ("level", "i8")])
 

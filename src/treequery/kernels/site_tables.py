@@ -96,14 +96,9 @@ def count_lines(stack: Stack, level: int, side: int) -> int:
 def _offer_both_outside(stack: Stack, level: int, lower_sites: int, upper_sites: int) -> int:
     """Offer the sum of an OUTSIDE of the table at `level` and one of the table below it."""
     lines = stack.lines
-    lower, lower_frame = (
-        envelope_of(stack, level - 1, OUTSIDE, lower_sites),
-        frame_of(stack, level - 1, OUTSIDE),
-    )
-    upper, upper_frame = (
-        envelope_of(stack, level, OUTSIDE, upper_sites),
-        frame_of(stack, level, OUTSIDE),
-    )
+    lower = envelope_of(stack, level - 1, OUTSIDE, lower_sites)
+    upper = envelope_of(stack, level, OUTSIDE, upper_sites)
+    lower_frame, upper_frame = frame_of(stack, level - 1, OUTSIDE), frame_of(stack, level, OUTSIDE)
     i, j, count = lower["start"], upper["start"], 0
     while i < lower["stop"] and j < upper["stop"]:
         one, other = lines[unsigned(i)], lines[unsigned(j)]
@@ -128,12 +123,9 @@ def _offer_both_outside(stack: Stack, level: int, lower_sites: int, upper_sites:
 def _offer_across(stack: Stack, host: int, host_sites: int, guest: int, guest_sites: int) -> int:
     """Offer each INSIDE line of the table `host`, with its site serving the table `guest` too."""
     lines = stack.lines
-    inside, inside_frame = (
-        envelope_of(stack, host, INSIDE, host_sites),
-        frame_of(stack, host, INSIDE),
-    )
+    inside = envelope_of(stack, host, INSIDE, host_sites)
     outside = envelope_of(stack, guest, OUTSIDE, guest_sites)
-    outside_frame = frame_of(stack, guest, OUTSIDE)
+    inside_frame, outside_frame = frame_of(stack, host, INSIDE), frame_of(stack, guest, OUTSIDE)
     count = size(inside) if size(outside) else 0
     for i in range(count):
         serving = lines[unsigned(inside["start"] + i)]
@@ -218,9 +210,8 @@ def join(stack: Stack, level: int, most: int, most_outside: int) -> int:
             target = envelope_of(stack, level - 1, side, sites)
             limit = lay_out(target, limit, size(source) + slack)
             for i in range(size(source)):
-                stack.lines[unsigned(target["start"] + i)] = stack.draft[
-                    unsigned(source["start"] + i)
-                ]
+                line = stack.draft[unsigned(source["start"] + i)]
+                stack.lines[unsigned(target["start"] + i)] = line
             target["stop"] += size(source)
     stack.tables[level - 1]["most"], stack.tables[level - 1]["limit"] = most, limit
     reset_frames(stack, level - 1)

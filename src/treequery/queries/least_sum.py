@@ -2,7 +2,8 @@
 
 A pass of `kernels.medians` is fast if few subtrees can hold sites of their own. So each pass
 assumes a *price*: that every further site, up to the k-th, lowers the least sum by at least that
-much. Then a subtree whose targets could save at most s has no use for more than s / price sites.
+much. Then a subtree whose targets could save at most s has no use for more than s / price sites
+(`savings` finds s).
 
 The pass finds a sum for every count of sites, and so checks its own assumption. Say that the sums
 for fewer than j sites are exact, and that each sum up to the j-th is lower than the last by the
@@ -18,7 +19,6 @@ import numpy as np
 from treequery.errors import InputError, RangeError, TooLargeError
 from treequery.kernels import medians
 from treequery.kernels.types import Positions
-from treequery.model.forest import Found
 from treequery.model.model import Model
 from treequery.queries.batch import RAISE
 from treequery.queries.coverage import coverage_of
@@ -76,7 +76,11 @@ def _problem(siting: Siting, lengths: Array, weights: Array, to_site: Array) -> 
 
 
 class _Search:
-    """The passes for one problem. They see lengths and weights scaled to about 1."""
+    """The passes for one problem. They see lengths and weights scaled to about 1.
+
+    A pass rounds in proportion to `most_cost`, the largest cost that it may add and take away
+    again. If that turns out to be far above the total, the next pass gets a smaller one.
+    """
 
     def __init__(self, model: Model, siting: Siting, weights: Array, k: int) -> None:
         self.siting, self.weights, self.k = siting, weights, k
@@ -87,14 +91,14 @@ class _Search:
         lengths /= length_unit
         scaled = np.where(siting.served > 0, weights / weight_unit, 0.0)
 
-        everyone = Found(np.arange(1, len(weights), dtype=np.int32))
-        eccentricity = np.concatenate(
-            [[0.0], eccentricity_query(model).in_chunks(model.forest, RAISE, everyone)]
-        )
+        eccentricity = np.zeros(len(weights))
+        forest = model.forest
+        eccentricity[forest.position[1:]] = eccentricity_query(model).in_chunks(forest, RAISE, None)
+        # A node's site is no farther from it than `reach`, and no nearer than `to_site`.
         reach = np.minimum(eccentricity, siting.served) / length_unit
         to_site = np.minimum(siting.candidate.distance / length_unit, reach)
         self.problem = _problem(siting, lengths, scaled, to_site)
-        self.savings = savings_of(siting.forest, lengths, scaled, reach, to_site)
+        self.savings = savings_of(forest, lengths, scaled, reach, to_site)
         self.longest = float(reach.max()) or 1.0
         self.total_weight = float(scaled.sum())
         self.least_weight = float(scaled.min(where=scaled > 0, initial=1))

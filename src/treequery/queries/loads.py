@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treequery.errors import InputError, NoAnswerError, RangeError
+from treequery.errors import InputError, RangeError
 from treequery.inputs.cells import INT64, Cells, cells, first_true, gaps, numeric
 from treequery.kernels import loads as kernels
 from treequery.kernels.gather import take
 from treequery.kernels.types import Positions
-from treequery.model.forest import Forest, Found
-from treequery.queries import structure
-from treequery.queries.batch import UNNAMED
+from treequery.model.forest import Forest
+from treequery.queries.batch import RAISE, answer
 from treequery.queries.routes import ROOT
 from treequery.runtime.arrays import plain
 from treequery.runtime.lazy import kept
@@ -39,7 +38,7 @@ def _checked_weights(weights: object) -> Array:
         raise InputError(
             f"each route needs a finite weight, not {flat.item(at)}: give 0 to leave a route out",
             at,
-            f"route {at}",
+            f"query {at}",
         )
     return flat.data.reshape(given.data.shape)
 
@@ -58,11 +57,12 @@ def _flattened(*arrays: Array) -> list[Array]:
 
 
 def _tops(forest: Forest, starts: Positions, ends: Positions) -> Positions:
-    tops = structure.lca(forest, Found(starts), Found(ends), UNNAMED).positions
-    if (at := first_true(tops.mask)) is not None:
-        reason = forest.explain_apart(starts[at], ends[at])
-        raise NoAnswerError(f"no answer: {reason}", at, f"route {at}")
-    return np.asarray(tops.data)
+    def solve(starts: Positions, ends: Positions, tops: Positions) -> Array:
+        tops[:] = forest.lca(starts, ends)
+        return np.equal(tops, 0)
+
+    tops: Positions = answer(solve, [starts, ends], ["int32"], RAISE, forest.explain_apart)[0]
+    return tops
 
 
 @kept

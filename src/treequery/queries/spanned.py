@@ -9,17 +9,14 @@ from typing import Any
 import numpy as np
 
 from treequery.errors import NoAnswerError
-from treequery.inputs.cells import column
-from treequery.inputs.id_columns import id_column
 from treequery.kernels.gather import take
 from treequery.kernels.types import Positions
 from treequery.model.forest import Found
-from treequery.model.ids import distinct
 from treequery.model.model import Model
-from treequery.queries import structure
-from treequery.queries.batch import UNNAMED, answer
+from treequery.queries.batch import RAISE, answer
 from treequery.queries.coverage import coverage_of
-from treequery.queries.routes import distances_of
+from treequery.queries.routes import distance_query
+from treequery.queries.structure import grouped
 from treequery.queries.values import lengths_of
 from treequery.runtime.types import Array
 
@@ -43,13 +40,15 @@ def _lengths(model: Model, members: Positions, starts: Array, to_root: bool) -> 
     partners[firsts] = roots[firsts] if to_root else members[lasts]
     if forest.trees > 1:
         partners = np.where(take(forest.root, partners) == roots, partners, roots)
-    tops = structure.lca(forest, Found(members), Found(partners), UNNAMED).positions.data
-    return np.add.reduceat(distances_of(model).sum(Found(members), Found(tops)), firsts)
+    tops = forest.lca(members, partners)
+    added = distance_query(model).in_chunks(forest, RAISE, Found(members), Found(tops))
+    return np.asarray(np.add.reduceat(added, firsts))
 
 
 def _spanned(
     model: Model, members: Positions, starts: Array, asked: Array, to_root: bool, default: object
 ) -> Any:
+    """The answers for the groups whose indexes are `asked`, in its shape."""
     forest = model.forest
     lengths = _lengths(model, members, starts, to_root)
     first, last = members[starts[:-1]], members[starts[1:] - 1]
@@ -76,12 +75,7 @@ def spanned_length(
         if not len(members):
             return number.type(0).item()
         return _spanned(model, members, np.array([0, len(members)]), np.array(0), to_root, default)
-    members = column(forest.locate(nodes), "nodes").data
-    given = id_column(groups, "group keys, one for each node", len(members)).complete(
-        "the group key"
-    )
-    keys = distinct([given])
-    numbers = keys.find(given)
+    members, numbers, keys = grouped(forest, nodes, groups)
     members, starts = _sorted_by_group(members, numbers, len(keys))
     try:
         return keys.values, _spanned(model, members, starts, np.arange(len(keys)), to_root, default)

@@ -10,10 +10,10 @@ from treequery.kernels import totals
 from treequery.kernels.types import Positions
 from treequery.model.forest import Forest
 from treequery.model.model import Model
-from treequery.queries.batch import answer
 from treequery.queries.coverage import Coverage, coverage_of
+from treequery.queries.query import Query
+from treequery.queries.structure import table_query
 from treequery.queries.values import values_of
-from treequery.runtime.lazy import kept
 from treequery.runtime.types import Array
 
 _SURELY_FITS = 0.999999 * INT64.max  # for a sum that was worked out in floats
@@ -84,24 +84,7 @@ def _checked_totals(model: Model, weights: Array) -> Array:
 class _Table(NamedTuple):
     targets: Positions | None
     weights: Array | str | None  # by position, unless they cannot have changed since
-    totals: Array
-
-
-@kept
-def _latest(model: Model) -> list[_Table]:
-    """The table that was last asked for, if any, for a loop that asks again."""
-    return []
-
-
-def _table(model: Model, targets: Positions | None, weights: object) -> Array:
-    is_fixed = weights is None or isinstance(weights, str)
-    key: Any = weights if is_fixed else target_weights(model, targets, weights)
-    for table in _latest(model):
-        if _same(table.targets, targets) and _same(table.weights, key):
-            return table.totals
-    found = _checked_totals(model, target_weights(model, targets, key) if is_fixed else key)
-    _latest(model)[:] = [_Table(targets, key, found)]
-    return found
+    query: Query
 
 
 def _same(a: object, b: object) -> bool:
@@ -110,14 +93,17 @@ def _same(a: object, b: object) -> bool:
     return type(a) is type(b) and a == b
 
 
-def total_distance(
-    model: Model, u: object, targets: object, weights: object, default: object
-) -> Any:
-    forest = model.forest
-    table = _table(model, None if targets is None else forest.locate_set(targets), weights)
-
-    def solve(u: Array, out: Array) -> None:
-        out[:] = table[u]
-
-    nodes = forest.position[1:] if u is None else forest.locate(u)
-    return answer(solve, [nodes], [table.dtype.name], default)[0]
+def total_distance_query(model: Model, targets: object, weights: object) -> Query:
+    """The latest is kept, for a loop that asks again."""
+    positions = None if targets is None else model.forest.locate_set(targets)
+    key: Array | str | None
+    if weights is None or isinstance(weights, str):
+        key = weights
+    else:
+        key = target_weights(model, positions, weights)
+    latest: _Table | None = model.kept.get(_Table)
+    if latest is None or not (_same(latest.targets, positions) and _same(latest.weights, key)):
+        counts = key if isinstance(key, np.ndarray) else target_weights(model, positions, key)
+        query = table_query(_checked_totals(model, counts))
+        latest = model.kept[_Table] = _Table(positions, key, query)
+    return latest.query

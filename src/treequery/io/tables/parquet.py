@@ -17,7 +17,7 @@ from treequery.limits import require_memory, require_polars
 from treequery.runtime import progress
 
 ROWS_PER_CHUNK = 1 << 18
-MAGIC = b"PAR1"  # opens and ends every file
+_MAGIC = b"PAR1"  # opens and ends every file
 
 _BYTES_PER_CELL = 8
 _NO_KEY = "__HIVE_DEFAULT_PARTITION__"
@@ -65,7 +65,7 @@ def _is_part(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return path.suffix.lower() == ".parquet" or file.read(len(MAGIC)) == MAGIC
+        return path.suffix.lower() == ".parquet" or file.read(len(_MAGIC)) == _MAGIC
 
 
 def _parts_in(folder: Path) -> list[_Part]:

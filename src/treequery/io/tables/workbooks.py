@@ -1,5 +1,6 @@
 """Write a table as an Excel workbook of one sheet, a row at a time, through XlsxWriter."""
 
+import contextlib
 import datetime
 import io
 import math
@@ -98,6 +99,12 @@ class _Sheet:
         text = column.dt.to_string() if kind.is_temporal() else column.cast(pl.String)
         return text, self._sheet.write_string
 
+    def close_drafts(self) -> None:
+        """After an error, XlsxWriter leaves its temporary files open."""
+        for draft in (self._sheet.fh, self._sheet.row_data_fh):
+            with contextlib.suppress(OSError):
+                draft.close()
+
     def fill(self, table: pl.DataFrame) -> None:
         for number, name in enumerate(table.columns):
             self._sheet.write_string(0, number, name)
@@ -118,9 +125,12 @@ def write(chunks: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
     with tempfile.TemporaryDirectory(prefix="treequery-") as folder:
         options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
         book = xlsxwriter.Workbook(packed, options)
-        _Sheet(book).fill(table)
+        sheet = _Sheet(book)
         try:
+            sheet.fill(table)
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None  # the OSError that it wraps
+        finally:
+            sheet.close_drafts()
     file.write(packed.getbuffer())

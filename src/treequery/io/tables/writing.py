@@ -14,7 +14,7 @@ from treequery.io import files, output
 from treequery.limits import require_polars
 
 _SEPARATORS = {"": ",", "csv": ",", "tsv": "\t", "txt": "\t"}
-SUFFIXES = (*_SEPARATORS, "xlsx", "parquet")
+_SUFFIXES = (*_SEPARATORS, "xlsx", "parquet")
 
 _TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 
@@ -107,7 +107,7 @@ def write(chunks: Iterable[pl.DataFrame], path: files.FilePath | None) -> None:
     """To a file that appears whole or not at all; with no path or `-`, CSV to standard output."""
     path = output.STANDARD_OUTPUT if path is None else path
     suffix = files.suffix(path)
-    if suffix not in (_SEPARATORS if files.is_gzip(path) else SUFFIXES):
+    if suffix not in (_SEPARATORS if files.is_gzip(path) else _SUFFIXES):
         raise InputError(
             f"cannot write {path}: end its name in .csv, .tsv or .txt (with or without .gz), or"
             " in .xlsx or .parquet"

@@ -203,7 +203,7 @@ class Neighbours(TreeBase):
 
         Parameters
         ----------
-        u, radius, sites
+        u, radius, sites : ids, numbers and ids
             As in `within`.
         weights : per-node values or a column's name, optional
             Only those of the sites are used.

@@ -32,6 +32,7 @@ Distance: TypeAlias = Annotated[float, NUMBER]
 
 NO_LINK = -1
 _MANY_CHILDREN = 32
+_NODES_AHEAD = 16
 
 HALVES = Record(offset=NUMBER, near="int32", far="int32")  # the halves are views too
 # The same in an index, which adds how far from its start each half has something to find.
@@ -149,6 +150,7 @@ def _contract(
         rounds += 1
         earlier, count = count, 0
         for i in range(earlier):
+            prefetch(nodes, left[min(i + _NODES_AHEAD, earlier - 1)])
             x = unsigned(left[i])
             node = nodes[x]
             if node["round"] == _GONE:

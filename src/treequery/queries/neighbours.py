@@ -18,7 +18,7 @@ from treequery.queries.results import Place, Value
 from treequery.queries.site_index import SiteIndex
 from treequery.queries.values import lengths_of
 from treequery.runtime.lazy import kept
-from treequery.runtime.threads import CHUNK
+from treequery.runtime.threads import CHUNK, LONG_CHUNK
 from treequery.runtime.types import Array
 
 # A list for every node is the faster way, up to these sizes; past them, each query is a search.
@@ -163,5 +163,5 @@ def nearest_site(
     inputs = [nodes] if k is None else [nodes[..., None], ranks]
     kinds: list[Kind] = [forest.names, _number(index)]
     fills = None if default is np.ma.masked or isinstance(default, Omitted) else [default, math.inf]
-    chunk = count * max(CHUNK // count, 1)  # a node's sites stay together
+    chunk = LONG_CHUNK if k is None else count * max(CHUNK // count, 1)  # whole lists of sites
     return NearestSite(*answer(solve, inputs, kinds, default, explain, chunk, fills))

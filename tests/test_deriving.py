@@ -219,7 +219,7 @@ def test_merged_lengths_lose_nothing():
     assert path_with([2**62, 2**62, -(2**62), 1]).simplify().lengths[1] == 2**62 + 1
     assert path_with([1.0, math.inf, 1.0]).simplify().lengths[1] == math.inf
     for lengths in ([2**62, 2**62], [-(2**62)] * 5, [1e308, 1e308]):
-        with pytest.raises(tq.RangeError, match="from 0 down to"):
+        with pytest.raises(tq.RangeError, match="lengths that merge above"):
             path_with(lengths).simplify()
 
 

@@ -8,10 +8,13 @@ with the virtual node, 0.
 
 from typing import Annotated, NamedTuple
 
-from treequery.kernels.types import NUMBER, Numbers, Positions
-from treequery.runtime.intrinsics import choose, unsigned
+from treequery.kernels.gather import ahead
+from treequery.kernels.types import NUMBER, Numbers, Positions, Rows
+from treequery.runtime.intrinsics import choose, prefetch, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.types import Array, Int32s, Record
+
+NO_EDGE = -1  # as the row of an edge
 
 
 class Layout(NamedTuple):
@@ -22,8 +25,8 @@ class Layout(NamedTuple):
     depth: Int32s
 
 
-# A sum, and what rounding has taken from it (Knuth's two-sum). With integers, `lost` stays 0.
-TALLY = Record(total=NUMBER, lost=NUMBER)
+# The sum down to a node, and what rounding has taken from it (Knuth's two-sum; 0 for integers).
+TALLY = Record(total=NUMBER, lost=NUMBER, node="int32")
 # The two longest ways down from a node, through different children, and the child on the longest.
 DROPS = Record(longest=NUMBER, second=NUMBER, child="int32")
 
@@ -61,32 +64,60 @@ def fill_between(parent: Positions, end: Positions, kept: Positions, out: Positi
 
 
 @kernel
+def number_rows(
+    old_row: Rows, slots: Positions, row: Rows, position: Positions, rows: Rows
+) -> None:
+    """A counting sort of the new positions by their old rows. `slots` has a zero for each of those.
+
+    Fills `row` and `position`, and `rows` with the old row of each new one. The last two have room
+    for one more.
+    """
+    for x in range(1, len(old_row)):
+        prefetch(slots, old_row[ahead(old_row, x)])
+        slots[unsigned(old_row[x])] = x
+    count = 0
+    for old in range(len(slots)):
+        prefetch(row, slots[ahead(slots, old)])
+        x = slots[old]
+        row[unsigned(x)], position[unsigned(count + 1)], rows[unsigned(count)] = count, x, old
+        count += x != 0
+    row[0] = position[0] = 0
+
+
+@kernel
 def add_between(
-    depth: Int32s,
+    old: Layout,
     values: Numbers,
-    between: Positions,
     kept: Positions,
     top: int,
     tallies: Annotated[Array, TALLY],
+    lower: Positions,
     sums: Numbers,
-) -> None:
-    """For each kept node, add the values from below its nearest kept ancestor down to itself.
+) -> int:
+    """Add the values of the edges that merge above each kept node. Returns the count of such nodes.
 
-    `between` is as `fill_between` gives it. `tallies` has a zero for each depth from `top` on.
-    The sum of a node with no kept ancestor means nothing.
+    `old` and `values` hold, in order, at least the nodes below those edges. `tallies` has zeros for
+    each depth from `top` on, and one more. `lower` gets the new position for each of `sums`.
     """
-    at = 1
-    for x in between[1:]:
-        level = depth[unsigned(x)] - top
+    at, count = 1, 0
+    for i in range(len(values)):
+        x, level, value = old.source[i], old.depth[i] - top, values[i]
         before, after = tallies[unsigned(level)], tallies[unsigned(level + 1)]
-        value = values[unsigned(x)]
-        total = before["total"] + value
-        added = total - before["total"]
-        lost = before["lost"] + (before["total"] - (total - added)) + (value - added)
-        sums[unsigned(at)] = choose(lost == lost, total + lost, total)  # `lost` is NaN beside inf
-        is_kept = x == kept[unsigned(at)]
-        after["total"], after["lost"] = choose(is_kept, 0, total), choose(is_kept, 0, lost)
-        at += is_kept
+        goes_on = (before["node"] == old.parent[i]) & (before["node"] != 0)
+        so_far, lost = choose(goes_on, before["total"], 0), choose(goes_on, before["lost"], 0)
+        total = so_far + value
+        added = total - so_far
+        lost += (so_far - (total - added)) + (value - added)
+        while kept[unsigned(at)] < x:
+            at += 1
+        is_kept = kept[unsigned(at)] == x
+        after["total"], after["lost"], after["node"] = total, lost, choose(is_kept, 0, x)
+        lower[unsigned(count)] = at
+        sums[unsigned(count)] = choose(
+            lost == lost, total + lost, total
+        )  # `lost` is NaN beside inf
+        count += is_kept & goes_on
+    return count
 
 
 @inline
@@ -105,12 +136,12 @@ def _copy_run(
 
 @kernel
 def turn(
-    old: Layout, end: Positions, roots: Positions, new: Layout, moved: Positions, edge: Positions
+    old: Layout, end: Positions, roots: Positions, new: Layout, moved: Positions, edge: Rows
 ) -> None:
     """Root some trees at `roots`, which are in order. O(n).
 
-    `moved` gets the new position of each old one. `edge` comes as the edge above each old position,
-    and leaves with the edges that are turned around moved to their other ends; 0 above a new root.
+    Here `source` holds rows. `moved` gets the new position of each old one. `edge` has the row of
+    the edge above each node; those that are turned around move to their other ends.
     """
     moved[0] = done = 0
     for root in roots:
@@ -118,14 +149,14 @@ def turn(
         while old.parent[top]:
             top = old.parent[top]
         at = _copy_run(old, done, top, 0, new, moved, done)
-        x, below, level, carried = root, 0, 0, 0
+        x, below, level, carried = root, 0, 0, NO_EDGE
         while x:  # x, and all of its subtree but that of `below`, which now stands above it
             first, lift = at, old.depth[x] - level
             at = _copy_run(old, x, below if below else end[x], lift, new, moved, at)
             if below:
                 at = _copy_run(old, end[below], end[x], lift, new, moved, at)
             new.parent[first] = moved[below]
-            edge[x], carried = carried, edge[x]
+            edge[old.source[x]], carried = carried, edge[old.source[x]]
             x, below, level = old.parent[x], x, level + 1
         done = at
     _copy_run(old, done, len(moved), 0, new, moved, done)

@@ -54,7 +54,8 @@ def _cells(model: Model, name: str | None) -> "pl.Series":
         series = to_series(name, model.columns[name].load()).rechunk()
         return series.fill_nan(None) if series.dtype.is_float() else series
 
-    return once(model.kept, (_cells, name), convert)
+    series: pl.Series = once(model.kept, (_cells, name), convert)
+    return series
 
 
 def _rows(model: Model, name: str | None, positions: Positions) -> tuple[Rows, Bools]:
@@ -114,7 +115,9 @@ def _stands_above(forest: Forest, levels: Levels) -> Array:
         seen, above = np.zeros(len(forest.parent), np.int64), np.zeros(count + 1, np.int64)
         rollups.levels_above(forest.parent, levels.level, first, seen, above)
         rows += [above[1:] >> bit & 1 for bit in range(rollups.LEVELS_A_PASS)]
-    return np.array(rows[:count], bool).reshape(count, count) & ~np.eye(count, dtype=bool)
+    flags = np.array(rows[:count], bool).reshape(count, count)
+    np.fill_diagonal(flags, False)
+    return flags
 
 
 def _from_the_root_down(forest: Forest, levels: Levels) -> list[str]:

@@ -7,13 +7,14 @@ from treequery.inputs.cells import Cells, first_true, require_exact_in_float
 from treequery.kernels import cuts
 from treequery.kernels.gather import take
 from treequery.kernels.rooting import Preorder
-from treequery.model.derived import derived_ids, derived_model
+from treequery.model.derived import NewLengths, derived_ids, derived_model, edge_rows_of
 from treequery.model.forest import Forest
 from treequery.model.model import Model
 from treequery.queries.coverage import coverage_of
 from treequery.queries.selections import in_preorder
 from treequery.queries.values import lengths_of
 from treequery.runtime.arrays import allocate
+from treequery.runtime.threads import together
 from treequery.runtime.types import Array
 
 _ROUNDING = 1e-12  # of the longest route: a middle that is so near a node is at that node
@@ -37,12 +38,15 @@ def _turned(model: Model, roots: Array) -> Model:
     forest = model.forest
     roots = roots[take(forest.depth, roots) > 0]
     row, parent, depth, moved = (allocate(len(forest.parent), np.int32) for _ in range(4))
-    edges = np.arange(len(forest.parent), dtype=np.int32)
-    old = cuts.Layout(forest.row, forest.parent, forest.depth)
-    cuts.turn(old, forest.end, roots, cuts.Layout(row, parent, depth), moved, edges)
-    order = Preorder(parent, depth, row, take(moved, forest.position))
-    new = Forest(derived_ids(forest), order)
-    return derived_model(model, new, None, take(edges, forest.position[1:]))
+    old, new = cuts.Layout(forest.row, forest.parent, forest.depth), cuts.Layout(row, parent, depth)
+
+    def turn() -> tuple[Preorder, Array]:
+        edge_rows = edge_rows_of(forest)
+        cuts.turn(old, forest.end, roots, new, moved, edge_rows)
+        return Preorder(parent, depth, row, take(moved, forest.position)), edge_rows
+
+    (order, edge_rows), ids = together(len(forest), turn, lambda: derived_ids(forest))
+    return derived_model(model, Forest(ids, order), None, edge_rows)
 
 
 def reroot_at_midpoint(model: Model) -> Model:
@@ -71,16 +75,12 @@ def _split(model: Model, lower: Array, twice_lower: Array, twice_upper: Array) -
 
     Both parts of an edge keep its cells, but for the length. No two of the edges share a tree.
     """
-    forest, count = model.forest, len(model.forest)
+    forest = model.forest
     new = Forest(derived_ids(forest, more=len(lower)), _with_nodes_above(forest, lower))
-    edges = np.concatenate([forest.position[1:], lower])
+    edge_rows = np.concatenate([edge_rows_of(forest), forest.edge_row[lower]])
+    parts = np.concatenate([forest.row[lower], np.arange(len(forest), len(new), dtype=np.int32)])
     lengths = _halved(model, np.concatenate([twice_lower, twice_upper]))
-    whole = Cells(np.ones(forest.rows, np.int64)) if model.lengths is None else model.lengths
-    rows = take(forest.edge_row, edges)
-    missing = None if whole.missing is None else take(whole.missing, rows)
-    data = take(whole.data, rows).astype(lengths.dtype)
-    data[np.concatenate([forest.row[lower], np.arange(count, len(edges))])] = lengths
-    return derived_model(model, new, None, edges, Cells(data, missing))
+    return derived_model(model, new, None, edge_rows, NewLengths(parts, Cells(lengths)))
 
 
 def _halved(model: Model, twice: Array) -> Array:

@@ -22,7 +22,7 @@ def sizes(forest: Forest) -> Array:
 def leaf_counts(forest: Forest) -> Array:
     leaves_before = np.zeros(len(forest.end) + 1, np.int32)
     np.cumsum(sizes(forest) == 1, dtype=np.int32, out=leaves_before[1:])
-    return take(leaves_before, forest.end) - leaves_before[:-1]  # type: ignore[no-any-return]
+    return take(leaves_before, forest.end) - leaves_before[:-1]
 
 
 @kept
@@ -53,4 +53,5 @@ def query_of(forest: Forest, what: str, table_of: Callable[[Forest], Array]) -> 
         forest.require_roots(what)
         return table_query(table_of(forest))
 
-    return once(forest.kept, (query_of, what), build)
+    query: Query = once(forest.kept, (query_of, what), build)
+    return query

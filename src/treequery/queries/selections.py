@@ -3,12 +3,17 @@
 import numpy as np
 
 from treequery.errors import InputError
-from treequery.inputs.cells import Cells, cells
+from treequery.inputs.cells import Cells
 from treequery.kernels import cuts
 from treequery.kernels.gather import take
 from treequery.kernels.rooting import Preorder
-from treequery.model.columns.stored import take_cells
-from treequery.model.derived import derived_ids, derived_model, in_row_order
+from treequery.model.derived import (
+    NewLengths,
+    derived_ids,
+    derived_model,
+    edge_rows_of,
+    in_row_order,
+)
 from treequery.model.forest import Forest
 from treequery.model.ids import Ids
 from treequery.model.model import Model
@@ -16,6 +21,8 @@ from treequery.queries.merging import merged_lengths
 from treequery.queries.rollups import child_counts
 from treequery.runtime.threads import together
 from treequery.runtime.types import Array
+
+_NONE = np.empty(0, np.int32)
 
 
 def in_preorder(*parts: Array) -> Array:
@@ -56,12 +63,12 @@ def subtree(model: Model, u: object) -> Model:
     left_out = np.repeat(stops - np.cumsum(sizes, dtype=np.int32) - 1, sizes)
     chosen = np.arange(len(left_out) + 1, dtype=np.int32)
     chosen[1:] += left_out
-    return _restricted(model, chosen, chosen)
+    return _restricted(model, chosen)
 
 
 def select(model: Model, nodes: object) -> Model:
     chosen = _chosen(model.forest, nodes)
-    return _restricted(model, chosen, filled(model.forest, chosen))
+    return _restricted(model, chosen, _if_any_merge(chosen, filled(model.forest, chosen)))
 
 
 def prune(model: Model, nodes: object, simplify: bool) -> Model:
@@ -70,7 +77,9 @@ def prune(model: Model, nodes: object, simplify: bool) -> Model:
     given = _chosen(forest, nodes)
     chosen = in_preorder(given, forest.lca(given[1:-1], given[2:]))
     between = filled(forest, chosen)
-    return _restricted(model, chosen if simplify else between, between)
+    if not simplify:
+        return _restricted(model, between)
+    return _restricted(model, chosen, _if_any_merge(chosen, between))
 
 
 def simplify(model: Model, keep: object) -> Model:
@@ -78,26 +87,33 @@ def simplify(model: Model, keep: object) -> Model:
     stays = (child_counts(forest) != 1) | (forest.depth <= 0)
     if keep is not None:
         stays[forest.locate_set(keep)] = True
+    if stays.all() and forest.edges is None:
+        return model
     every = np.arange(len(stays), dtype=np.int32)
-    return _restricted(model, np.compress(stays, every), every)
+    merges = ~(stays & take(stays, forest.parent))
+    return _restricted(model, np.compress(stays, every), np.compress(merges, every))
 
 
-def _restricted(model: Model, chosen: Array, between: Array) -> Model:
-    """The tree of the chosen positions. `between` is those, and all that their edges pass over."""
+def _if_any_merge(chosen: Array, between: Array) -> Array:
+    return between[1:] if len(between) > len(chosen) else _NONE
+
+
+def _restricted(model: Model, chosen: Array, between: Array = _NONE) -> Model:
+    """The tree of the chosen positions. `between` is as `merged_lengths` takes it, or empty."""
     forest = model.forest
 
-    def find_edges() -> tuple[cuts.Layout, Array, Cells | None]:
-        layout = hung(forest, chosen)
-        cut_off = (layout.depth == 0) & (take(forest.depth, chosen) > 0)
-        merged = merged_lengths(model, layout, between) if len(between) > len(chosen) else None
-        return layout, np.where(cut_off, np.int32(0), chosen), merged
+    def find_edges() -> tuple[cuts.Layout, tuple[Array, Cells] | None]:
+        merged = merged_lengths(model, chosen, between) if len(between) else None
+        return hung(forest, chosen), merged
 
     def find_nodes() -> tuple[Array, Array, Array, Ids]:
-        row, position, old_rows = in_row_order(take(forest.row, chosen))
+        row, position, old_rows = in_row_order(forest, chosen)
         return row, position, old_rows, derived_ids(forest, old_rows)
 
-    found = together(len(chosen), find_edges, find_nodes)
-    (layout, edges, merged), (row, position, old_rows, ids) = found
+    (layout, merged), (row, position, old_rows, ids) = together(len(chosen), find_edges, find_nodes)
     new = Forest(ids, Preorder(layout.parent, layout.depth, row, position))
-    lengths = None if merged is None else cells(take_cells(merged, position[1:]))
-    return derived_model(model, new, old_rows, take(edges, position[1:]), lengths)
+    edge_rows = edge_rows_of(forest, old_rows)
+    cut_off = new.roots[forest.depth[chosen[new.roots]] > 0]
+    edge_rows[row[cut_off]] = cuts.NO_EDGE
+    changed = None if merged is None else NewLengths(take(row, merged[0]), merged[1])
+    return derived_model(model, new, old_rows, edge_rows, changed)

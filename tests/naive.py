@@ -70,6 +70,8 @@ def aggregate(name, places, values, skip):
     width = {"max_rise": 2, "max_fall": 2, "min": 1, "max": 1}.get(name, 0)
     if missing := [x for value, x in items if math.isnan(value)]:
         return (math.nan, *missing[:1] * width)
+    if name == "product":
+        return (float(math.prod(numbers)),)
     if not items:
         return (0 if name in ("sum", "max_rise", "max_fall") else None, *[None] * width)
     if name in ("sum", "mean"):
@@ -83,3 +85,23 @@ def aggregate(name, places, values, skip):
         if sign * (value - start[0]) > best[0]:
             best = (sign * (value - start[0]), start[1], x)
     return best
+
+
+class near:
+    """Equals an integer only if it is that integer, and a float if only rounding parts them."""
+
+    __array_ufunc__ = None
+
+    def __init__(self, expected):
+        self.expected = expected
+
+    def __eq__(self, found):
+        expected = self.expected
+        if isinstance(expected, float) and isinstance(found, float):
+            return math.isclose(found, expected, rel_tol=1e-13) or (
+                math.isnan(found) and math.isnan(expected)
+            )
+        return found == expected
+
+    def __repr__(self):
+        return repr(self.expected)

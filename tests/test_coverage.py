@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import treequery as tq
-from naive import Naive
+from naive import Naive, near
 from shapes import SHAPES, all_forests, near_and_far_pairs, twins
 
 LENGTHS = ("unit", "integer", "wide", "float")
@@ -20,12 +20,12 @@ def check_radius(tree, naive, sets, targets):
     values, nodes = tree.covering_radius(sets, targets, locate=True, default=None)
     for sites, unlocated, value, node in zip(sets, plain, values, nodes, strict=True):
         expected = naive.radius(sites, targets)
-        assert unlocated == pytest.approx(expected)
+        assert unlocated == near(expected)
         if expected == math.inf or (targets is not None and not len(targets)):
             assert (value, node) == (None, None)
         else:
             assert value == unlocated
-            assert naive.radius(sites, [node]) == pytest.approx(expected)
+            assert naive.radius(sites, [node]) == near(expected)
             assert targets is None or node in targets
 
 
@@ -57,12 +57,12 @@ def test_eccentricity_diameter_center(lengths):
     for shape, n in itertools.product(SHAPES, (1, 2, 60)):
         tree, naive, _ = twins(shape, n, lengths=lengths)
         reach = [max(d for d in naive.distances_from(u) if d < math.inf) for u in range(n)]
-        assert tree.eccentricity(tree.nodes) == pytest.approx(reach)
+        assert tree.eccentricity().tolist() == list(map(near, reach))
         length, start, end = tree.diameter()
-        assert length == pytest.approx(max(reach)) == naive.distance(start, end)
+        assert length == near(max(reach)) and naive.distance(start, end) == near(max(reach))
         own = [u for u in range(n) if naive.path(u, start)]
         assert tree.center() in own
-        assert reach[tree.center()] == pytest.approx(min(reach[u] for u in own))
+        assert reach[tree.center()] == near(min(reach[u] for u in own))
 
 
 @pytest.mark.parametrize("lengths", LENGTHS)
@@ -82,8 +82,8 @@ def test_nearest_site(lengths):
                     "descendants": [s for s in sites if u in naive.to_root(s)],
                 }[among]
                 assert site in ([u] if u in sites else eligible or [-1])
-                assert distance == pytest.approx(naive.radius(eligible, [u]))
-                assert site < 0 or distance == pytest.approx(naive.distance(u, site))
+                assert distance == near(naive.radius(eligible, [u]))
+                assert site < 0 or distance == near(naive.distance(u, site))
 
 
 def test_the_first_site_above_needs_no_lengths():
@@ -122,7 +122,7 @@ def test_placement_against_exhaustive_search(options):
             sites, radius = tree.place_sites(k, **limits)
             assert len(sites) <= k
             assert set(sites) <= set(pool)
-            assert radius == pytest.approx(expected) == reach(sites)
+            assert radius == near(expected) and reach(sites) == near(expected)
         for wanted in {0, math.inf, *best[1:3], best[-1] * 0.9, best[len(best) // 2] * 1.1}:
             enough = [k for k, r in enumerate(best) if r <= wanted * (1 + 1e-12) and r < math.inf]
             if not enough:
@@ -132,7 +132,7 @@ def test_placement_against_exhaustive_search(options):
             sites, radius = tree.place_sites(radius=wanted, **limits)
             assert len(sites) == enough[0]
             assert set(sites) <= set(pool)
-            assert reach(sites) == pytest.approx(radius)
+            assert reach(sites) == near(radius)
             assert radius <= wanted * (1 + 1e-9)
 
 
@@ -141,7 +141,7 @@ def test_the_two_forms_of_placement_agree_on_larger_trees(shape):
     tree, _, _ = twins(shape, 5000, lengths="float")
     for k in (1, 2, 30):
         sites, radius = tree.place_sites(k)
-        assert tree.covering_radius(sites) == pytest.approx(radius)
+        assert tree.covering_radius(sites) == near(radius)
         assert len(tree.place_sites(radius=radius).sites) <= k
         assert len(tree.place_sites(radius=radius * (1 - 1e-8)).sites) > k
 
@@ -186,3 +186,16 @@ def test_a_target_without_a_site_is_named():
 def test_bad_placement_requests(arguments):
     with pytest.raises(tq.InputError):
         tq.Tree.from_parents([-1, 0]).place_sites(**arguments)
+
+
+def test_short_branches_beside_a_huge_edge():
+    tree = tq.Tree.from_parents([-1, 0, 1, 1], [0, 3.0, 2.0, 1e18])
+    assert tree.covering_radius([0, 3]) == 5
+    for seed in range(150):
+        _, naive, rng = twins(SHAPES[seed % 8], 12, seed)
+        lengths = rng.integers(1, 9, 12) * rng.choice([1, 1, 1, 1, 1e18, 1e40], 12)
+        pairs = np.array(list(itertools.combinations(range(12), 2)))
+        found = tq.Tree.from_parents(naive.parents, lengths).covering_radius(pairs)
+        naive = Naive(naive.parents, lengths)
+        rows = np.array(list(map(naive.distances_from, range(12))))
+        np.testing.assert_allclose(found, rows[pairs].min(axis=1).max(axis=1), rtol=1e-12)

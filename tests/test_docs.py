@@ -59,5 +59,10 @@ def test_links():
 
 def test_the_reference_has_every_public_name():
     text = (ROOT / "docs/api.md").read_text()
-    methods = [name for kind in (tq.Tree, tq.Along) for name in vars(kind) if name[0] != "_"]
-    assert [name for name in [*tq.__all__, *methods] if not re.search(rf"\b{name}\b", text)] == []
+    listed = set(re.findall(r"`((?:\w+\.)?\w+)[(`]", text))
+    expected = set(tq.__all__) - {"Tree", "Along", "Subtrees"}
+    for kind in (tq.Tree, tq.Along, tq.Subtrees):
+        for name in filter(lambda name: name[0] != "_", dir(kind)):
+            owner = "Tree" if name.startswith("from_") else kind.__name__.lower()
+            expected.add(f"{owner}.{name}")
+    assert expected - listed == set()

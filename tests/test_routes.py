@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import treequery as tq
-from naive import Naive, aggregate
+from naive import Naive, aggregate, near
 from shapes import SHAPES, all_forests, near_and_far_pairs, twins
 
 NAMES = ("max_rise", "max_fall", "min", "max", "sum", "mean")
@@ -33,14 +33,14 @@ def make_values(kind, n, rng):
 
 def same(found, expected):
     pairs = zip(found, expected, strict=True)
-    return all(a == b or (a != a and b != b) or a == pytest.approx(b) for a, b in pairs)
+    return all(a == near(b) for a, b in pairs)
 
 
 def check(along, name, places, values, skip, *route, **options):
     expected = [p is not None and aggregate(name, p, values.tolist(), skip) for p in places]
     ask = getattr(along, name)
     assert same(ask(*route, **options, default=None), [e[0] if e else None for e in expected])
-    if name not in ("sum", "mean"):
+    if name not in ("sum", "mean", "product"):
         located = zip(*ask(*route, **options, locate=True, default=None), strict=True)
         for found, wanted in zip(located, expected, strict=True):
             assert same(found, wanted if wanted and wanted[1] is not None else [None] * len(found))
@@ -64,7 +64,7 @@ def test_aggregates(kind, skip, on):
             (list(map(naive.to_root, u)), (u,), {}),
         ):
             places = [p and (p if on == "nodes" else naive.edges(p)) for p in paths]
-            for name in NAMES:
+            for name in NAMES + ("product",) * (kind != "wide"):
                 check(along, name, places, values, skip, *route, **options)
 
 
@@ -143,19 +143,64 @@ def test_a_bad_monoid_gets_a_short_message(function, message):
     assert "\n" not in str(caught.value)
 
 
+@pytest.mark.parametrize("on", ["nodes", "edges"])
 @pytest.mark.parametrize(
     ("kind", "skip"), [("wide", False), ("gaps", False), ("mostly gaps", True)]
 )
-def test_subtrees(kind, skip):
+def test_subtrees(kind, skip, on):
     for shape in SHAPES:
         tree, naive, rng = twins(shape, 70)
-        values = make_values(kind, 70, rng)
-        below = list(map(naive.descendants, range(70)))
+        values, preorder = make_values(kind, 70, rng), list(map(tree.descendants, range(70)))
+        assert list(map(sorted, preorder)) == list(map(naive.descendants, range(70)))
+        places = [nodes.tolist()[on == "edges" :] for nodes in preorder]
         for name in ("sum", "min", "max", "mean"):
-            found = getattr(tree.subtrees(values, skip), name)(tree.nodes, default=None)
-            assert same(
-                found, [aggregate(name, nodes, values.tolist(), skip)[0] for nodes in below]
-            )
+            expected = [aggregate(name, nodes, values.tolist(), skip) for nodes in places]
+            ask = getattr(tree.subtrees(values, skip, on=on), name)
+            assert same(ask(default=None), [one[0] for one in expected])
+            if name in ("min", "max"):
+                located = zip(*ask(locate=True, default=None), strict=True)
+                assert all(map(same, located, expected))
+
+
+def test_the_comparison_of_answers_is_exact_for_integers():
+    assert not same([2**40 + 1], [2**40]) and not same([1.0], [1.0 + 1e-9])
+    assert same([0.1 + 0.2, math.nan], [0.3, math.nan])
+
+
+def test_a_gap_changes_no_answer_of_a_monoid():
+    least = tq.Monoid(lambda a, b: (min(a[0], b[0]),), (2**63 - 1,))
+    tree = tq.Tree.from_parents([-1, 0, 1])
+    assert tree.along([5, None, 7], skip_missing=True).fold(least, 0, 2) == (5,)
+    times = tq.Monoid(lambda a, b: (a[0] * b[0],), (1,))
+    for last in (1.0, math.nan):
+        assert tree.along([2.0**40, 2.0**40, last]).fold(times, 0, 1) == (2.0**80,)
+
+
+def test_a_monoid_that_is_not_associative_is_refused():
+    minus = tq.Monoid(lambda a, b: (a[0] - b[0],), (0,))
+    with pytest.raises(tq.InputError, match=r"not associative: with a = \(\d,\), b = "):
+        tq.Tree.from_parents([-1, 0, 1]).along([5, 2, 9]).fold(minus, 0, 2)
+
+
+def test_floats_that_could_overflow_are_refused():
+    tree = tq.Tree.from_parents([-1, 0, 1, 2])
+    twice, cancelling = [1e308, 1e308, 0, 0], [1e308, 1e308, -1e308, -1e308]
+    for refused in (
+        lambda: tree.along(twice).mean(0, 1),
+        lambda: tree.subtrees(twice).mean(0),
+        lambda: tree.along(cancelling).sum(0, 3),
+        lambda: tree.along(cancelling).max_fall(0, 3),
+        lambda: tree.with_lengths(twice[::-1]).distance(0, 3),
+        lambda: tree.with_lengths(twice[::-1]).root_distance(3),
+    ):
+        with pytest.raises(tq.RangeError):
+            refused()
+    assert tree.along([1e308, 0, -1e308, 0]).sum(0, 3) == 0
+
+
+def test_a_product_never_overflows_on_its_way():
+    along = tq.Tree.from_parents([-1, 0, 1, 2, 3]).along([2.0**900] * 2 + [2.0**-900] * 2 + [0])
+    assert along.product(0, [1, 2, 3, 4]).tolist() == [math.inf, 2.0**900, 1, 0]
 
 
 def test_edge_lists_locate_by_row():

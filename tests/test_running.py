@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import treequery as tq
-from processes import TOWNS, output_of, script, start
+from processes import PATIENCE, TOWNS, output_of, script, start
 from shapes import parents_of
 from treequery.runtime import threads
 
@@ -106,16 +106,54 @@ if __name__ == "__main__":
     assert output_of(job) == "True"
 
 
-def test_ctrl_c_stops_a_long_batch():
-    """The batch would take hours. How soon it stops is shown in the benchmark."""
+def test_helper_threads_really_run():
+    if threads.thread_count() < 2:
+        pytest.skip("there is one core")
+    both = threading.Barrier(2, timeout=PATIENCE)
+    seen = set()
+    threads.spread(lambda lo, hi: (seen.add(threading.get_ident()), both.wait()), 2, 1)
+    assert len(seen) == 2
+
+
+def test_the_earliest_error_is_raised():
+    def fail(lo, hi):
+        if lo >= 40:
+            raise ValueError(lo)
+
+    for _ in range(50):
+        with pytest.raises(ValueError, match=r"^40$"):
+            threads.spread(fail, 1000, 1)
+
+
+def test_a_thousand_interrupts_at_random_moments():
     code = """
-        import os, signal, threading, numpy as np, treequery as tq
-        tree = tq.Tree.from_parents(np.arange(-1, 10**6))
-        before = tree.covering_radius([0, 1, 2])
-        threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
-        try:
-            tree.covering_radius(np.zeros((10**6, 3), int))
-        except KeyboardInterrupt:
-            print(tree.covering_radius([0, 1, 2]) == before)
+        import signal, numpy as np, treequery as tq
+        rng = np.random.default_rng(0)
+        parents, (u, v) = np.arange(-1, 99_999), rng.integers(0, 10**5, (2, 200_000))
+        expected = tq.Tree.from_parents(parents).lca(u, v)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        tree = tq.Tree.from_parents(parents)
+        for count, delay in enumerate(rng.uniform(1e-5, 2e-3, 1000)):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, delay, 0.5)  # one in a callback is lost
+                while True:
+                    tree = tree if count % 2 else tq.Tree.from_parents(parents)
+                    assert (tree.lca(u, v) == expected).all()
+            except KeyboardInterrupt:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+        print((tree.lca(u, v) == expected).all())
     """
     assert output_of(script(code)) == "True"
+
+
+def test_a_thread_that_outlives_the_main_thread():
+    code = """
+        import threading, numpy as np, treequery as tq
+        def work():
+            threading.main_thread().join()
+            tree = tq.Tree.from_parents(np.arange(-1, 299_999))
+            print(tree.hops(tree.nodes, 0).max())
+        tq.Tree.from_parents([-1]).hops([0], 0)
+        threading.Thread(target=work).start()
+    """
+    assert output_of(script(code)) == "299999"

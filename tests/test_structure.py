@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import treequery as tq
-from naive import Naive
+from naive import Naive, near
 from shapes import SHAPES, all_forests, near_and_far_pairs, parents_of, shuffled, twins
 
 # Around the blocks of hubs (64), the clusters (128) and the cuts of the Euler tour (256, 512).
@@ -145,3 +145,13 @@ def test_a_short_route_below_a_long_trunk_keeps_its_precision():
         assert tree.distance([1], 301)[0] == pytest.approx(3e-5, rel=1e-12)
         assert tree.covering_radius([0, 151]) == pytest.approx(1.5e-5, rel=1e-12)
         assert tree.place_sites(k=2).radius == pytest.approx(1.5e-5, rel=1e-12)
+
+
+@pytest.mark.parametrize("lengths", ["unit", "wide", "float"])
+def test_every_node_by_default(lengths):
+    tree, naive, _ = twins("forest", 90, lengths=lengths)
+    ways = list(map(naive.to_root, range(90)))
+    assert tree.parent(default=-1).tolist() == naive.parents
+    assert tree.root().tolist() == [way[-1] for way in ways]
+    assert tree.depth().tolist() == [len(way) - 1 for way in ways]
+    assert tree.root_distance().tolist() == [near(naive.distance(way[0], way[-1])) for way in ways]

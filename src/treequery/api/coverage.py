@@ -73,7 +73,7 @@ class Coverage(TreeBase):
         Notes
         -----
         O(n) for new `targets`. Then a set of one or two sites takes O(1), or O(log n) at worst
-        with lengths, and a set of k sites about O(k log n).
+        with lengths, and a set of s sites O(s log n), but never more than O(n).
 
         Examples
         --------

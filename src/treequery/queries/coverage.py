@@ -10,7 +10,7 @@ from treequery.kernels import nearest
 from treequery.model.forest import Forest
 from treequery.model.model import Model
 from treequery.queries.values import Values, lengths_of
-from treequery.runtime.lazy import kept
+from treequery.runtime.lazy import Rebuilds, kept
 from treequery.runtime.types import Array
 
 
@@ -42,7 +42,7 @@ def _far(dtype: np.dtype[Any]) -> float:
     return math.inf if dtype.kind == "f" else 2 ** (8 * dtype.itemsize - 3)
 
 
-class Coverage:
+class Coverage(Rebuilds):
     """A forest with lengths that are checked for coverage. None means that every edge is 1."""
 
     def __init__(self, forest: Forest, lengths: Values | None) -> None:

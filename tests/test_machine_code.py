@@ -1,4 +1,4 @@
-"""Where machine code comes from: the wheel's library, the cache, or Numba. On a copy of the package."""
+"""Where machine code comes from: the wheel's library, the cache, or Numba."""
 
 import shutil
 import subprocess
@@ -17,8 +17,8 @@ JOB = """
     from treequery.kernels import integers
     out = np.zeros(30, np.uint8)
     size = integers.print_lines(np.array([40]), out)
-    source = "numba" if "numba" in sys.modules else "cache" if "llvmlite" in sys.modules else "library"
-    print(out[: size - 1].tobytes().decode(), source)
+    source = "cache" if "llvmlite" in sys.modules else "library"
+    print(out[: size - 1].tobytes().decode(), "numba" if "numba" in sys.modules else source)
 """
 
 

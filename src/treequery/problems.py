@@ -1,32 +1,48 @@
-"""The three contest problems: a few lines each over the public API, and their input."""
+"""The three contest problems: a few lines each, and their input.
+
+They call what `Tree`'s methods call, and import only that, since a small input is solved in less
+time than all of `Tree` takes to load.
+"""
 
 from typing import IO
 
 import numpy as np
 
-from treequery.api.tree import Tree
 from treequery.errors import InputError
 from treequery.io.contest import Numbers, write_lines
+from treequery.model import building
+from treequery.model.model import Model
+from treequery.queries.batch import RAISE
 from treequery.runtime.types import Array
 
 
-def _tree(edges: Array) -> Tree:
+def _tree(edges: Array) -> Model:
     """Nodes are numbered from 1, and `edges` has a row for each."""
-    return Tree.from_edges(edges[:, 0], edges[:, 1], root=1)
+    return Model(building.from_edges(edges[:, 0], edges[:, 1], root=1))
+
+
+def _max_rise(values: Array, edges: Array, u: Array, v: Array | None, steps: Array | None) -> Array:
+    """As `Tree.along(values).max_rise(u, v, steps=steps)`."""
+    from treequery.queries.routes import RouteValues
+    from treequery.queries.values import values_of
+
+    along = RouteValues([values_of(_tree(edges), values, on_edges=False)])
+    return np.asarray(along.ask("max_rise", u, v, steps, False, RAISE))
 
 
 def climb(values: Array, edges: Array, queries: Array) -> Array:
-    rises: Array = _tree(edges).along(values).max_rise(queries[:, 0], steps=queries[:, 1] - 1)
-    return rises
+    return _max_rise(values, edges, queries[:, 0], None, steps=queries[:, 1] - 1)
 
 
 def merchant(prices: Array, edges: Array, queries: Array) -> Array:
-    profits: Array = _tree(edges).along(prices).max_rise(queries[:, 0], queries[:, 1])
-    return profits
+    return _max_rise(prices, edges, queries[:, 0], queries[:, 1], steps=None)
 
 
 def hotels(_: Array, edges: Array, queries: Array) -> Array:
-    return np.asarray(_tree(edges).covering_radius(queries))
+    """As `Tree.covering_radius(queries)`."""
+    from treequery.queries.radii import covering_radius
+
+    return np.asarray(covering_radius(_tree(edges), queries, None, False, RAISE))
 
 
 PROBLEMS = {"climb": climb, "merchant": merchant, "hotels": hotels}

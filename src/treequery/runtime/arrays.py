@@ -3,10 +3,9 @@
 import itertools
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from treequery.runtime.threads import LONG_CHUNK, spread
-from treequery.runtime.types import Array
+from treequery.runtime.types import Array, Dtype
 
 CACHE_LINE = 64
 HUGE_PAGE = 2 << 20
@@ -15,7 +14,7 @@ HUGE_PAGE = 2 << 20
 _STAGGERS = itertools.cycle(range(0, 64 * CACHE_LINE, 9 * CACHE_LINE))
 
 
-def allocate(count: int, dtype: DTypeLike) -> Array:
+def allocate(count: int, dtype: Dtype) -> Array:
     """An uninitialised array that starts on a cache line, so that few records straddle two.
 
     A large one takes whole huge pages, which NumPy asks for only from 4 MiB on.
@@ -28,21 +27,21 @@ def allocate(count: int, dtype: DTypeLike) -> Array:
     return raw[start : start + size].view(dtype)
 
 
-def zeros(count: int, dtype: DTypeLike) -> Array:
+def zeros(count: int, dtype: Dtype) -> Array:
     """`allocate`, then cleared by all threads, which share the page faults."""
     array = allocate(count, dtype)
     spread(lambda lo, hi: array[lo:hi].view(np.uint8).fill(0), count, 4 * LONG_CHUNK)
     return array
 
 
-def plain(array: Array, dtype: DTypeLike | None = None) -> Array:
+def plain(array: Array, dtype: Dtype | None = None) -> Array:
     """`array` as kernels want it: contiguous, aligned and writable. Copies only if it must."""
     if array.flags.carray and (dtype is None or array.dtype == dtype):
         return array
     return np.array(array, dtype, order="C")
 
 
-def strided(array: Array, dtype: DTypeLike) -> Array:
+def strided(array: Array, dtype: Dtype) -> Array:
     """Like `plain`, for a kernel that reads a flat array once and so gains nothing from a copy."""
     return array if array.flags.behaved and array.dtype == dtype else np.array(array, dtype)
 

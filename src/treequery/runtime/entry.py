@@ -6,7 +6,6 @@ that variant's machine code is. Compiled code goes down the list, in a few nanos
 """
 
 import ctypes
-import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -127,15 +126,15 @@ def _enter(own: Object, arguments: Object) -> Object:
 ENTER = Function(_enter, brief=True)
 
 
-@functools.cache
-def _definition() -> Any:
-    """CPython's PyMethodDef: a name, the code, that it takes a tuple, and no docstring."""
-    name = ctypes.create_string_buffer(b"kernel")
-    return (ctypes.c_int64 * 4)(ctypes.addressof(name), address_of_code(ENTER), 1, 0), name
+# CPython's PyMethodDef: a name, the code (once it is loaded), that it takes a tuple, no docstring.
+_NAME = ctypes.create_string_buffer(b"kernel")
+_DEFINITION = (ctypes.c_int64 * 4)(ctypes.addressof(_NAME), 0, 1, 0)
+_new_function = ctypes.PYFUNCTYPE(
+    ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
+)(("PyCFunction_NewEx", ctypes.pythonapi))
 
 
 def built_in(lines: Array, otherwise: Callable[..., Any] | None, *kept: object) -> Any:
     """The function that goes down this checklist. It keeps the other arguments alive."""
-    takes = ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
-    new = ctypes.PYFUNCTYPE(ctypes.py_object, *takes)(("PyCFunction_NewEx", ctypes.pythonapi))
-    return new(_definition()[0], (lines, otherwise, *kept), None)
+    _DEFINITION[1] = _DEFINITION[1] or address_of_code(ENTER)
+    return _new_function(_DEFINITION, (lines, otherwise, *kept), None)

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+
+from treequery.runtime.types import Dtype
 
 # Marks an index as not negative, which spares Numba the test for counting from the end.
 unsigned: Callable[[Any], Any] = np.uint32
@@ -284,7 +285,7 @@ def convert(_: Any, value: Any, like: Any) -> Any:
 # Raw memory and C functions, for the code that takes Python objects apart. Addresses are int64s.
 
 
-def array_at(dtype: DTypeLike) -> Intrinsic:
+def array_at(dtype: Dtype) -> Intrinsic:
     """Gives `view(address, count)`."""
 
     def view(_: Any, address: Any, count: Any) -> Any:
@@ -295,7 +296,7 @@ def array_at(dtype: DTypeLike) -> Intrinsic:
     return Intrinsic(view)
 
 
-def on_stack(dtype: DTypeLike, count: int) -> Intrinsic:
+def on_stack(dtype: Dtype, count: int) -> Intrinsic:
     """Gives `reserve()`: an uninitialised array that lasts until its caller returns."""
 
     def reserve(_: Any) -> Any:

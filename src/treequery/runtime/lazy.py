@@ -1,15 +1,15 @@
 """Indexes that are built once, on first use, whichever thread comes first."""
 
+import _thread
 import functools
 import os
-import threading
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 T = TypeVar("T")
 Owner = TypeVar("Owner", bound="Rebuilds")
 
-_building: dict[tuple[int, object], threading.Lock] = {}
+_building: dict[tuple[int, object], _thread.LockType] = {}
 if hasattr(os, "register_at_fork"):  # the threads that held these locks are not in the child
     os.register_at_fork(after_in_child=_building.clear)
 
@@ -18,7 +18,7 @@ def once(store: dict[Any, T], key: object, build: Callable[[], T]) -> T:
     """`store[key]`, built if it is not there. Other threads that want it wait."""
     if key not in store:
         ticket = (id(store), key)
-        with _building.setdefault(ticket, threading.Lock()):
+        with _building.setdefault(ticket, _thread.allocate_lock()):
             if key not in store:
                 store[key] = build()
             _building.pop(ticket, None)

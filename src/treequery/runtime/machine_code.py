@@ -21,9 +21,7 @@ Compiled = TypeVar("Compiled", bound=Callable[..., Any])
 
 _SOURCES = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 LIBRARY = os.path.join(os.path.dirname(__file__), "kernels.so")
-_IMPORT = re.compile(
-    rb"^from (treequery\.(?:kernels|runtime)\S*) import (\([^)]*|.*)", re.MULTILINE
-)
+_IMPORT = re.compile(rb"\nfrom (treequery\.(?:kernels|runtime)\S*) import (\([^)]*|.*)")
 
 _lock = _thread.RLock()  # type: ignore[attr-defined]
 if hasattr(os, "register_at_fork"):  # a child must not inherit the lock from a compiling thread

@@ -12,8 +12,8 @@ import ctypes
 import numbers
 import os
 import sys
+from _queue import SimpleQueue  # the module `queue` would import `threading` and more
 from collections.abc import Callable
-from queue import SimpleQueue
 from typing import Any
 
 from treequery.errors import InputError

@@ -19,12 +19,17 @@ Only kernels declare. An `inline` function takes whatever its caller passes.
 
 import functools
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, NamedTuple, TypeAlias, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypeAlias, get_args, get_origin
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+
+if TYPE_CHECKING:  # it takes a while to import
+    from numpy.typing import DTypeLike, NDArray
+else:
+    DTypeLike, NDArray = object, np.ndarray
 
 Array: TypeAlias = NDArray[Any]
+Dtype: TypeAlias = DTypeLike
 
 STRIDED = "strided"
 
@@ -32,14 +37,14 @@ STRIDED = "strided"
 class OneOf:
     """A dtype that differs between the variants of a kernel. Each costs compile time."""
 
-    def __init__(self, *dtypes: DTypeLike) -> None:
+    def __init__(self, *dtypes: Dtype) -> None:
         self.dtypes = tuple(np.dtype(dtype) for dtype in dtypes)
 
 
 class Record:
     """A record dtype, some of whose fields have the dtype of a `OneOf`."""
 
-    def __init__(self, **fields: DTypeLike | OneOf) -> None:
+    def __init__(self, **fields: Dtype | OneOf) -> None:
         self.fields = fields
 
     @functools.cache  # noqa: B019 (records live for ever; the same dtype object is quick to check)
@@ -47,7 +52,7 @@ class Record:
         fields = self.fields.items()
         return np.dtype([(name, chosen if isinstance(t, OneOf) else t) for name, t in fields])
 
-    def of(self, chosen: DTypeLike | None) -> np.dtype[Any]:
+    def of(self, chosen: Dtype | None) -> np.dtype[Any]:
         return self._of(np.dtype(chosen))
 
 

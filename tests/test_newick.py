@@ -10,14 +10,11 @@ import numpy as np
 import pytest
 
 import treequery as tq
-from parsers import parse
 from treequery.api.base import model_of
 from treequery.io import files
 from treequery.model.invented import invented_ids
 
-
-def newick(text, tree=None):
-    return parse(bytearray(text.encode()), tree)
+newick = tq.Tree.from_newick
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,9 @@ import numpy as np
 import pytest
 
 import treequery as tq
-from parsers import parse, printed
+from parsers import printed
 
-
-def newick(text):
-    return parse(text.encode())
+newick = tq.Tree.from_newick
 
 
 def text_of(tree):

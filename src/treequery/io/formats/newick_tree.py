@@ -25,7 +25,7 @@ from treequery.runtime.arrays import allocate
 from treequery.runtime.threads import CHUNK, spread
 from treequery.runtime.types import Array
 
-_BYTES_PER_TASK = 1 << 21
+_BYTES_PER_CALL = 1 << 30  # so that a count fits int32
 
 # The mark of a hybrid node in extended Newick, at the end of a label that has no quotes.
 _HYBRID = re.compile(rb"#(H|LGT|R|)\d+(?=\s*[,:;)\[])")
@@ -70,16 +70,14 @@ def build(tree: FoundTree) -> Model:
 
 
 def _any_number(values: Array) -> bool:
+    """Mostly, the first few tell."""
     return not (np.isnan(values[:CHUNK]).all() and np.isnan(values).all())
 
 
 def _parse(text: Statement) -> tuple[newick.Nodes, dict[str, Column]]:
     data = text.data
-    counts: list[int] = []
-    spread(
-        lambda lo, hi: counts.append(newick.most_children(data[lo:hi])), len(data), _BYTES_PER_TASK
-    )
-    room = sum(counts) + 1
+    starts = range(0, len(data), _BYTES_PER_CALL)
+    room = 1 + sum(newick.most_children(data[at : at + _BYTES_PER_CALL]) for at in starts)
     require_nodes(room)
     nodes = newick.Nodes(
         parent=allocate(room + 2, np.int32),

@@ -165,7 +165,9 @@ def outline(model: Model) -> Outline:
     layout, (names, are_labels) = together(
         len(forest), lambda: _layout(forest), lambda: _names(model)
     )
-    labels, lengths = names.take(layout.row), _lengths(model, layout)
+    labels, lengths = together(
+        len(forest), lambda: names.take(layout.row), lambda: _lengths(model, layout)
+    )
     held, losses = [model.length_column, "label" if are_labels else None], []
     if supports := _supports(model, layout):
         labels = _with_supports(
@@ -175,7 +177,7 @@ def outline(model: Model) -> Outline:
         if not np.isnan(supports[0][layout.is_tip]).all():
             losses.append("the support of an edge above a tip")
     is_edge = layout.depth[1:-1] > 0
-    if model.lengths is not None and is_edge.any() and np.isnan(lengths[is_edge]).all():
+    if model.lengths is not None and is_edge.any() and not (is_edge & ~np.isnan(lengths)).any():
         losses.append("lengths that are all missing, which are read back as 1")
     if not forest.rooted:
         losses.append("a tree without a root, so it is written from an arbitrary node")

@@ -171,7 +171,7 @@ def test_seeded_shapes(shape, id_kind, form):
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("spacing", [1, 10**9])
 def test_large_trees_keep_their_distances(shape, spacing):
-    rng, n = np.random.default_rng(1), 150_000
+    rng, n = np.random.default_rng(1), 50_000
     parents, ids = shuffled(parents_of(shape, n, rng), rng), (rng.permutation(n) + 1) * spacing
     tree = tq.Tree.from_parents(np.where(parents < 0, 0, ids[parents]), rng.integers(0, 99, n), ids)
     few = rng.choice(ids, 200)

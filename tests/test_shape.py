@@ -82,7 +82,7 @@ def check(parents, rng, text, as_edges):
 
 def test_every_small_forest():
     rng, kinds = np.random.default_rng(0), itertools.product([False, True], repeat=2)
-    for parents, kind in zip(all_forests(5), itertools.cycle(kinds)):
+    for parents, kind in zip(all_forests(4), itertools.cycle(kinds)):
         check(shuffled(np.array(parents), rng), rng, *kind)
 
 

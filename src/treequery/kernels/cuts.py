@@ -12,7 +12,7 @@ from treequery.kernels.gather import ahead
 from treequery.kernels.types import NUMBER, Numbers, Positions, Rows
 from treequery.runtime.intrinsics import choose, prefetch, unsigned
 from treequery.runtime.jit import inline, kernel
-from treequery.runtime.types import Array, Int32s, Record
+from treequery.runtime.types import Array, Bools, Int32s, Record
 
 NO_EDGE = -1  # as the row of an edge
 
@@ -40,6 +40,27 @@ def hang(end: Positions, new: Layout) -> None:
         while above and end[unsigned(new.source[unsigned(above)])] <= new.source[x]:
             above = new.parent[unsigned(above)]
         new.parent[x], new.depth[x] = above, new.depth[unsigned(above)] + 1
+
+
+@kernel
+def hang_marked(
+    parent: Positions, stays: Bools, nearest: Positions, new: Layout, between: Positions
+) -> int:
+    """`hang` for most of a forest, in O(n) with no branch. The roots and the last position stay.
+
+    `between` gets the nodes below the edges that merge, and their count is returned.
+    """
+    nearest[0] = new.source[0] = new.parent[0] = 0
+    new.depth[0] = -1
+    at, count = 1, 0
+    for x in range(1, len(parent)):
+        above = nearest[unsigned(parent[x])]
+        new.source[unsigned(at)], new.parent[unsigned(at)] = x, above
+        new.depth[unsigned(at)] = new.depth[unsigned(above)] + 1
+        nearest[x], between[unsigned(count)] = choose(stays[x], at, above), x
+        at += stays[x]
+        count += not (stays[x] & stays[unsigned(parent[x])])
+    return count
 
 
 @kernel

@@ -19,6 +19,13 @@ def count_children(parent: Positions, counts: Int32s) -> None:
 
 
 @kernel
+def add_up(parent: Positions, counts: Int32s) -> None:
+    """Add to each count all those below it."""
+    for x in range(len(parent) - 1, 0, -1):
+        counts[unsigned(parent[unsigned(x)])] += counts[unsigned(x)]
+
+
+@kernel
 def heights(parent: Positions, height: Int32s) -> None:
     """`height` comes as zeros."""
     for x in range(len(parent) - 1, 0, -1):

@@ -3,11 +3,10 @@
 import numpy as np
 
 from treequery.errors import RangeError
-from treequery.inputs.cells import INT64, Cells, cells, first_true
+from treequery.inputs.cells import INT64, Cells, first_true
 from treequery.kernels import cuts
 from treequery.kernels.gather import take
 from treequery.kernels.types import Numbers, Positions
-from treequery.model.columns.stored import take_cells
 from treequery.model.model import Model
 from treequery.runtime.types import Bools
 
@@ -29,11 +28,16 @@ def merged_lengths(model: Model, chosen: Positions, between: Positions) -> tuple
     def any_of(flags: Bools) -> Bools:
         return added(flags.astype(np.int64)) > 0
 
-    parts, gaps = Cells(np.ones(len(between), np.int64))
-    if model.lengths is not None:
-        parts, gaps = cells(take_cells(model.lengths, take(forest.edge_row, between)))
+    gaps = None
+    if model.lengths is None:
+        parts = np.ones(len(between), np.int64)
+    else:
+        rows = take(forest.edge_row, between)
+        parts = take(model.lengths.data, rows)
+        if model.lengths.missing is not None:
+            gaps = take(model.lengths.missing, rows)
     sums = added(parts)
-    missing = np.zeros(len(sums), bool) if gaps is None else any_of(gaps)
+    missing = np.zeros(len(sums), bool) if gaps is None or not gaps.any() else any_of(gaps)
 
     largest = max(float(np.fmax.reduce(parts)), -float(np.fmin.reduce(parts)))
     if largest * levels > INT64.max / 2:

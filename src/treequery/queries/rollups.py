@@ -1,53 +1,48 @@
-"""The shape below each node, as tables by position that a forest keeps."""
+"""The shape below each node, as tables by position."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from treequery.kernels import rollups
-from treequery.kernels.gather import take
 from treequery.model.forest import Forest
 from treequery.queries.query import Query
 from treequery.queries.structure import table_query
+from treequery.runtime.arrays import allocate
 from treequery.runtime.lazy import kept, once
 from treequery.runtime.types import Array
 
 
-@kept
+def _rolled_up(forest: Forest, roll: Callable[[Array, Array], None], start: int | Array) -> Array:
+    table = allocate(len(forest.parent), np.int32)
+    table[:] = start
+    roll(forest.parent, table)
+    return table
+
+
 def sizes(forest: Forest) -> Array:
-    return forest.end - np.arange(len(forest.end), dtype=np.int32)
+    return _rolled_up(forest, rollups.add_up, 1)
 
 
-@kept
 def leaf_counts(forest: Forest) -> Array:
-    leaves_before = np.zeros(len(forest.end) + 1, np.int32)
-    np.cumsum(sizes(forest) == 1, dtype=np.int32, out=leaves_before[1:])
-    return take(leaves_before, forest.end) - leaves_before[:-1]
+    return _rolled_up(forest, rollups.add_up, child_counts(forest) == 0)
 
 
 @kept
 def child_counts(forest: Forest) -> Array:
-    counts = np.zeros(len(forest.parent), np.int32)
-    rollups.count_children(forest.parent, counts)
-    return counts
+    return _rolled_up(forest, rollups.count_children, 0)
 
 
-@kept
 def heights(forest: Forest) -> Array:
-    height = np.zeros(len(forest.parent), np.int32)
-    rollups.heights(forest.parent, height)
-    return height
+    return _rolled_up(forest, rollups.heights, 0)
 
 
-@kept
 def strahler_orders(forest: Forest) -> Array:
-    order = np.ones(len(forest.parent), np.int32)
-    rollups.strahler_orders(forest.parent, order)
-    return order
+    return _rolled_up(forest, rollups.strahler_orders, 1)
 
 
 def query_of(forest: Forest, what: str, table_of: Callable[[Forest], Array]) -> Query:
-    """The question that one of these tables answers."""
+    """The question that one of these tables answers. The forest keeps it."""
 
     def build() -> Query:
         forest.require_roots(what)

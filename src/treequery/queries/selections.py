@@ -19,6 +19,7 @@ from treequery.model.ids import Ids
 from treequery.model.model import Model
 from treequery.queries.merging import merged_lengths
 from treequery.queries.rollups import child_counts
+from treequery.runtime.arrays import allocate
 from treequery.runtime.threads import together
 from treequery.runtime.types import Array
 
@@ -63,12 +64,12 @@ def subtree(model: Model, u: object) -> Model:
     left_out = np.repeat(stops - np.cumsum(sizes, dtype=np.int32) - 1, sizes)
     chosen = np.arange(len(left_out) + 1, dtype=np.int32)
     chosen[1:] += left_out
-    return _restricted(model, chosen)
+    return _restricted(model, hung(forest, chosen))
 
 
 def select(model: Model, nodes: object) -> Model:
     chosen = _chosen(model.forest, nodes)
-    return _restricted(model, chosen, _if_any_merge(chosen, filled(model.forest, chosen)))
+    return _merged(model, chosen, filled(model.forest, chosen))
 
 
 def prune(model: Model, nodes: object, simplify: bool) -> Model:
@@ -77,9 +78,12 @@ def prune(model: Model, nodes: object, simplify: bool) -> Model:
     given = _chosen(forest, nodes)
     chosen = in_preorder(given, forest.lca(given[1:-1], given[2:]))
     between = filled(forest, chosen)
-    if not simplify:
-        return _restricted(model, between)
-    return _restricted(model, chosen, _if_any_merge(chosen, between))
+    return _merged(model, chosen if simplify else between, between)
+
+
+def _merged(model: Model, chosen: Array, between: Array) -> Model:
+    merging = between[1:] if len(between) > len(chosen) else _NONE
+    return _restricted(model, hung(model.forest, chosen), merging)
 
 
 def simplify(model: Model, keep: object) -> Model:
@@ -87,30 +91,27 @@ def simplify(model: Model, keep: object) -> Model:
     stays = (child_counts(forest) != 1) | (forest.depth <= 0)
     if keep is not None:
         stays[forest.locate_set(keep)] = True
-    if stays.all() and forest.edges is None:
+    count = np.count_nonzero(stays)
+    if count == len(stays) and forest.edges is None:
         return model
-    every = np.arange(len(stays), dtype=np.int32)
-    merges = ~(stays & take(stays, forest.parent))
-    return _restricted(model, np.compress(stays, every), np.compress(merges, every))
+    layout = cuts.Layout._make(allocate(count, np.int32) for _ in cuts.Layout._fields)
+    nearest, between = (allocate(len(stays), np.int32) for _ in range(2))
+    merging = cuts.hang_marked(forest.parent, stays, nearest, layout, between)
+    return _restricted(model, layout, between[:merging])
 
 
-def _if_any_merge(chosen: Array, between: Array) -> Array:
-    return between[1:] if len(between) > len(chosen) else _NONE
+def _restricted(model: Model, layout: cuts.Layout, between: Array = _NONE) -> Model:
+    """The tree of a selection. `between` is as `merged_lengths` takes it, or empty."""
+    forest, chosen = model.forest, layout.source
 
-
-def _restricted(model: Model, chosen: Array, between: Array = _NONE) -> Model:
-    """The tree of the chosen positions. `between` is as `merged_lengths` takes it, or empty."""
-    forest = model.forest
-
-    def find_edges() -> tuple[cuts.Layout, tuple[Array, Cells] | None]:
-        merged = merged_lengths(model, chosen, between) if len(between) else None
-        return hung(forest, chosen), merged
+    def find_lengths() -> tuple[Array, Cells] | None:
+        return merged_lengths(model, chosen, between) if len(between) else None
 
     def find_nodes() -> tuple[Array, Array, Array, Ids]:
         row, position, old_rows = in_row_order(forest, chosen)
         return row, position, old_rows, derived_ids(forest, old_rows)
 
-    (layout, merged), (row, position, old_rows, ids) = together(len(chosen), find_edges, find_nodes)
+    merged, (row, position, old_rows, ids) = together(len(chosen), find_lengths, find_nodes)
     new = Forest(ids, Preorder(layout.parent, layout.depth, row, position))
     edge_rows = edge_rows_of(forest, old_rows)
     cut_off = new.roots[forest.depth[chosen[new.roots]] > 0]

@@ -231,6 +231,20 @@ def test_a_line_that_is_an_id_is_never_a_header(cli, write, name, listed, expect
         assert outcome.column("node") == expected
 
 
+@pytest.mark.parametrize(
+    "table", ["town,x\n\nOwlden,1\nSaltby,lots", "town;x\n\nOwlden;1\nSaltby;1.200"]
+)
+def test_a_bad_value_is_placed_in_its_own_file(cli, write, table):
+    refusal = cli("nodes", *TOWNS, "--values", write("v.csv", table), "--get=sum:x").refusal
+    assert "v.csv, row 2 (line 4)" in refusal
+    assert "towns.csv, row 1" in cli("nodes", *TOWNS, "--get=sum:kind").refusal
+
+
+def test_an_empty_list_is_named(cli, write):
+    outcome = cli("nodes", *TOWNS, "--only", write("s.txt", ""))
+    assert outcome.out == "town\n" and "s.txt lists no ids" in outcome.err
+
+
 def test_nodes_by_id_and_by_value(cli, write, tmp_path, monkeypatch):
     def chosen(text):
         return cli("nodes", *TOWNS, "--only", text)
@@ -476,6 +490,7 @@ def test_refusals(cli, forest, words, message):
         ("target,source\n1,2\n", []),
         ("n,to,from\n4,1,2\n", []),
         ("to,x\n1,2\n", []),
+        ("Trips,May\nto,from\n1,2\n", []),
         ("n,to,x,from\n4,1,2,4\n", ["--from=x"]),
         ("from,to\n1,2\n", ["--from=to"]),
     ],

@@ -13,7 +13,7 @@ from treequery.api.types import Place
 from treequery.cli.drawing import plot
 from treequery.cli.options import Amendments, TreeFile
 from treequery.cli.workspace import Workspace, protect
-from treequery.errors import InputError, placed
+from treequery.errors import InputError
 from treequery.io import exporting, files
 from treequery.io.tables import writing
 from treequery.reports import choosing
@@ -37,8 +37,7 @@ def run(name: str, given: dict[str, Any]) -> tuple[int, list[str]]:
     if name == "check":
         return check(file, output), []
     work = Workspace(file, Amendments(*map(given.pop, Amendments._fields)), output)
-    # An error that gives a row and no file is about a column of the tree.
-    with placed(files.name_of(file.path), lambda row: f"row {row + 1}", only_rows=True):
+    with work.placing_errors():
         _JOBS[name](work, **given)
     return DONE, work.closing_lines()
 

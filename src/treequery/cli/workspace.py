@@ -1,6 +1,7 @@
 """What one run of a command works with: its tree, the files beside it, and its output."""
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import polars as pl
@@ -9,15 +10,16 @@ from treequery.api.base import model_of
 from treequery.api.reading import read
 from treequery.api.tree import Tree
 from treequery.cli.options import Amendments, TreeFile
-from treequery.errors import InputError, warn
+from treequery.errors import InputError, TreeQueryError, placed, warn
 from treequery.io import files, registry
 from treequery.io.options import ReadOptions
 from treequery.io.tables import writing
 from treequery.model.forest import Found
 from treequery.reports import choosing
 from treequery.reports.columns import id_name
-from treequery.reports.id_files import IdFile, are_nodes, with_values
+from treequery.reports.id_files import IdFile, are_nodes
 from treequery.reports.tally import Tally
+from treequery.reports.values import ValuesTable
 
 _FOR_EVERY_FILE = ("encoding", "decimal")  # the other options of reading are for TREE alone
 
@@ -35,6 +37,7 @@ class Workspace:
         self.notes: list[str] = []  # for standard error, once the work is done
         self._file, self._amendments = file, amendments
         self._paths: list[str] = []
+        self._values: ValuesTable | None = None
         given = {name: getattr(file, name) for name in _FOR_EVERY_FILE}
         given["skip_unknown"] = amendments.skip_unknown
         self._unused = {name for name, value in given.items() if value}
@@ -67,7 +70,8 @@ class Workspace:
         path, key = self._amendments.values, self._amendments.values_id
         if path is not None:
             file = self.id_file(path)
-            self.tree = with_values(self.tree, file._replace(column=key or file.column))
+            self._values = ValuesTable(self.tree, file._replace(column=key or file.column))
+            self.tree = self._values.added_to(self.tree)
         elif key is not None:
             raise InputError("--values-id names a column of --values, which is not given")
 
@@ -83,6 +87,19 @@ class Workspace:
             raise InputError(
                 f"{what} uses lengths: give --length COLUMN, or --unit-lengths to count edges"
             )
+
+    @contextlib.contextmanager
+    def placing_errors(self) -> Iterator[None]:
+        """An error that gives a row and no file is about a column of the tree, or of --values."""
+        try:
+            yield
+        except TreeQueryError as error:
+            if error.source is not None or error.place is None:
+                raise
+            if self._values is not None:
+                self._values.raise_if_cause_of(error)
+            with placed(files.name_of(self._file.path), lambda row: f"row {row + 1}"):
+                raise
 
     # Other inputs
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from treequery.api.base import model_of
 from treequery.api.tree import Tree
-from treequery.errors import InputError, UnknownNodeError, placed
+from treequery.errors import InputError, UnknownNodeError, placed, warn
 from treequery.io import files, registry
 from treequery.io.options import ReadOptions
 from treequery.io.tables import reading, writing
@@ -136,6 +136,8 @@ def listed(tree: Tree, file: IdFile) -> Found:
     with placed(file.name, lambda row: rows.name_row(first + row)):
         ids = rows.column(id_column_among(tree, rows.frame.columns, file.column))[first:]
         matched = match(tree, [ids], file.skip_unknown, advice)
+        if ids.is_empty():
+            warn(f"{file.name} lists no ids")
         if matched.skipped is None:
             return matched.nodes[0]
         if matched.skipped.all():

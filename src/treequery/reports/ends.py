@@ -4,12 +4,11 @@ import functools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from treequery.api.base import model_of
 from treequery.api.tree import Tree
 from treequery.errors import InputError
-from treequery.io.tables.table import Table, first_wide_row, holding
+from treequery.io.tables.table import Table, holding
 from treequery.model.columns import find_column, matches
-from treequery.reports.id_files import IdFile, are_nodes
+from treequery.reports.id_files import IdFile, likely_header, look_like_ids
 
 _START_WORDS = ("from", "source", "start", "origin")
 _END_WORDS = ("to", "target", "end", "destination")
@@ -42,21 +41,14 @@ class Ends(NamedTuple):
     def _header(self, tree: Tree, rows: list[list[str]]) -> int | None:
         if named := [name for name in (self.start, self.end) if name is not None]:
             return holding(*named)(rows)
-        at = first_wide_row(rows)
+        at = likely_header(tree, rows, ["from", "to"])
         cells = self.among([cell for cell in rows[at] if cell])
-        if _look_like_ids(tree, [c for c in cells if c.lower() not in _START_WORDS + _END_WORDS]):
+        if look_like_ids(tree, [c for c in cells if c.lower() not in _START_WORDS + _END_WORDS]):
             raise InputError(
                 f"the first row, {cells}, holds ids and not a header: add one, or if it is one,"
                 " name these columns with --from and --to"
             )
         return at
-
-
-def _look_like_ids(tree: Tree, cells: Sequence[str]) -> bool:
-    """Whether any of these is a node or, among integer ids, might be meant as one."""
-    if not model_of(tree).forest.has_text_ids and any(cell.isdecimal() for cell in cells):
-        return True
-    return bool(are_nodes(tree, cells).any())
 
 
 def _run_backward(names: list[str]) -> bool:

@@ -15,7 +15,7 @@ from treequery.io import files
 from treequery.io.options import ReadOptions
 from treequery.io.tables import reading
 from treequery.io.tables.stray_rows import without_units
-from treequery.io.tables.table import Header, Table, first_wide_row, holding
+from treequery.io.tables.table import Header, Table, first_wide_row
 from treequery.model.columns import find_column, matches
 from treequery.model.forest import Found
 from treequery.reports.columns import id_name
@@ -53,6 +53,24 @@ def match(tree: Tree, columns: Sequence[pl.Series], skip_unknown: bool, advice: 
 
 def are_nodes(tree: Tree, cells: Sequence[str]) -> Bools:
     return model_of(tree).forest.search_cells(pl.Series(cells, dtype=pl.String)).astype(bool)
+
+
+def look_like_ids(tree: Tree, cells: Sequence[str]) -> bool:
+    """Whether any of these is a node or, among integer ids, might be meant as one."""
+    if not model_of(tree).forest.has_text_ids and any(cell.isdecimal() for cell in cells):
+        return True
+    return bool(are_nodes(tree, cells).any())
+
+
+def likely_header(tree: Tree, rows: list[list[str]], names: Sequence[str]) -> int:
+    """The row above all ids that has these names, or else the first that is wider than a title."""
+    first = first_wide_row(rows)
+    for at, row in enumerate(rows[first:], first):
+        if all(matches(name, row) for name in names):
+            return at
+        if look_like_ids(tree, row):
+            break
+    return first
 
 
 def id_column_among(tree: Tree, columns: Sequence[str], name: str | None) -> str:
@@ -101,13 +119,3 @@ class IdFile(NamedTuple):
     def count_skipped(self, matched: Matched) -> None:
         if matched.skipped is not None:
             self.tally.add_skipped(self.name, int(np.count_nonzero(matched.skipped)))
-
-
-def with_values(tree: Tree, file: IdFile) -> Tree:
-    """The tree with the columns of a table that has one row for each of some nodes."""
-    rows = file.read(first_wide_row if file.column is None else holding(file.column))
-    with file.reading():
-        key = id_column_among(tree, rows.frame.columns, file.column)
-    rows = without_units(rows, [key])
-    with placed(file.name, rows.name_row):
-        return tree.with_columns(rows, id=key, skip_unknown=file.skip_unknown)  # type: ignore[arg-type]

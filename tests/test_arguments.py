@@ -84,6 +84,22 @@ def test_unknown_nodes(tree, stranger):
             call(stranger)
 
 
+@pytest.mark.parametrize("size", [0, 200])
+@pytest.mark.parametrize(
+    ("last", "expected"),
+    [(-1, -1), (0.5, 0.5), (True, 1), (np.int8(3), 3), (None, np.nan), (np.nan, np.nan)],
+)
+def test_python_numbers_are_read_exactly(size, last, expected):
+    tree = tq.Tree.from_parents([-1] * (size + 2))
+    for form in (list, lambda items: np.array(items, object)):
+        found = tree.along(form([2**53] + [7] * size + [last])).max([0, size + 1])
+        assert np.array_equal(found, [2**53, expected], equal_nan=True)
+        assert found.dtype.kind == ("f" if isinstance(expected, float) else "i")
+        for inexact in ([2**53 + 1, 0.5], [1, 2**63], [1, -(2**63) - 1]):
+            with pytest.raises(tq.RangeError):
+                tree.along(form([7] * size + inexact))
+
+
 def test_none_is_no_node(tree):
     for call in (tree.lca, tree.distance, tree.along(VALUES).max_rise):
         with pytest.raises(tq.UnknownNodeError):

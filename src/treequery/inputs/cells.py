@@ -9,12 +9,15 @@ import numpy as np
 
 from treequery.errors import InputError, RangeError
 from treequery.inputs import libraries
-from treequery.inputs.libraries import as_objects, mask_or_none
-from treequery.inputs.libraries import library_of as library_of
+from treequery.inputs.libraries import as_objects, library_of, mask_or_none
+from treequery.kernels import unboxing
+from treequery.kernels.unboxing import Unboxed
+from treequery.runtime.objects import addresses
 from treequery.runtime.types import Array
 
 EXACT_IN_FLOAT = 2**53
 INT64 = np.iinfo(np.int64)
+_FEW = 100
 _PLAIN_TYPES = {str, int, float, bool, type(None)}
 
 
@@ -59,6 +62,10 @@ def _from_python(value: Any) -> Cells:
         value = value if hasattr(value, "__array__") else list(value)
     if isinstance(value, list | tuple) and value and isinstance(value[0], str | None):
         return Cells(as_objects(value))
+    if isinstance(value, list | tuple) and len(value) > _FEW and type(value[0]) is int:
+        numbers = unboxed(Cells(as_objects(value)))  # twice as fast as NumPy, which tries each type
+        if numbers.data.dtype == np.int64:
+            return numbers
     try:
         data = np.asarray(value)
     except ValueError:
@@ -106,19 +113,19 @@ def unboxed(source: Cells) -> Cells:
     data = source.data
     if data.dtype != object or not data.size or isinstance(data.flat[0], str):
         return source
-    kinds = set(map(type, data.flat))
-    if not kinds <= {int, float, type(None)} or kinds == {type(None)}:
+    out = Unboxed(np.empty(data.size, np.uint8), np.zeros(data.size, np.int64), np.zeros(data.size))
+    seen = unboxing.unbox(addresses(data.reshape(-1)), None, int, float, out)  # type: ignore[arg-type]
+    if not seen & (unboxing.INTEGER | unboxing.FLOAT):
         return source
-    empty = gaps(source)
-    filled = np.where(empty, 0, data)
-    are_whole = float not in kinds or float not in set(map(type, filled.flat))
-    try:
-        numbers = filled.astype(np.int64 if are_whole else np.float64)
-    except OverflowError:
+    if seen & unboxing.FLOAT and not exact_in_float(out.integers):
         return source
-    if not are_whole and int in kinds and np.abs(numbers).max() >= EXACT_IN_FLOAT:
-        return source
-    return Cells(numbers, mask_or_none(empty))
+    numbers = out.integers
+    if seen & unboxing.FLOAT:
+        numbers = np.where(out.kinds == unboxing.FLOAT, out.floats, out.integers)
+    empty = (out.kinds == unboxing.GAP).reshape(data.shape)
+    if source.missing is not None:
+        empty = empty | source.missing
+    return Cells(numbers.reshape(data.shape), mask_or_none(np.asarray(empty)))
 
 
 def column(value: Any, what: str, count: int | None = None) -> Cells:

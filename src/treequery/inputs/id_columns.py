@@ -13,10 +13,9 @@ from treequery.inputs.cells import (
     gaps,
     in_any_order,
     integers,
-    library_of,
     unboxed,
 )
-from treequery.inputs.libraries import is_polars_text as is_polars_text
+from treequery.inputs.libraries import is_polars_text, library_of
 from treequery.inputs.packed_text import Text
 from treequery.limits import require_polars
 from treequery.runtime.types import Array

@@ -7,25 +7,26 @@ import numpy as np
 
 from treequery.errors import InputError, UnknownNodeError
 from treequery.inputs.cells import in_any_order
-from treequery.inputs.id_columns import in_kind, is_polars_text
+from treequery.inputs.id_columns import in_kind
+from treequery.inputs.libraries import is_polars_text
 from treequery.kernels import hubs, ladders, walks
 from treequery.kernels.gather import take
 from treequery.kernels.rooting import Preorder
 from treequery.kernels.steps import Steps
-from treequery.kernels.types import Positions
+from treequery.kernels.types import Positions, Rows, Vertices
 from treequery.model.ids import Ids, IntegerIds, Retired
 from treequery.model.names import Names
 from treequery.model.row_labels import COUNTING, RowLabels
 from treequery.runtime.arrays import plain
 from treequery.runtime.lazy import Rebuilds, lazy
 from treequery.runtime.threads import LONG_CHUNK, spread
-from treequery.runtime.types import Array
+from treequery.runtime.types import Array, Bools
 
 
 class Found(NamedTuple):
     """Nodes that are already looked up. Any node argument takes these, which saves a lookup."""
 
-    found: Array
+    found: Positions
 
 
 class _WhyUnknown:
@@ -56,7 +57,7 @@ class Forest(Rebuilds):
     labels: RowLabels = COUNTING  # of the rows that it was built from
 
     def __init__(
-        self, ids: Ids, order: Preorder, edges: Array | None = None, rooted: bool = True
+        self, ids: Ids, order: Preorder, edges: Vertices | None = None, rooted: bool = True
     ) -> None:
         self.ids, self.edges, self.rooted = ids, edges, rooted
         self.parent, self.depth, self.row, self.position = order
@@ -103,22 +104,24 @@ class Forest(Rebuilds):
                 " one: give root= (--root on the command line)"
             )
 
-    def search(self, nodes: Any) -> Array:
+    def search(self, nodes: Any) -> Positions:
         """The positions of the nodes, 0 for unknown ones."""
         return self.ids.search(nodes)[0]
 
-    def locate(self, nodes: Any) -> Array:
+    def locate(self, nodes: Any) -> Positions:
         """The positions of the nodes, in their shape. An unknown one is an error."""
         if isinstance(nodes, Found):
             return nodes.found
         found, item = self.ids.search(nodes)
         if np.count_nonzero(found) < found.size:
             index = int(found.argmin())
-            place = (index, f"item {index}") if found.ndim else ()
-            raise UnknownNodeError(_WhyUnknown(self.ids, item(index)), *place)  # type: ignore[arg-type]
+            why: Any = _WhyUnknown(self.ids, item(index))
+            if not found.ndim:
+                raise UnknownNodeError(why)
+            raise UnknownNodeError(why, index, f"item {index}")
         return found
 
-    def locate_set(self, nodes: Any) -> Array:
+    def locate_set(self, nodes: Any) -> Positions:
         """`locate` for nodes whose order does not matter, which may therefore be a set."""
         return self.locate(in_any_order(nodes))
 
@@ -150,7 +153,7 @@ class Forest(Rebuilds):
             return f"the edge above {node!r}"
         return f"the edge between {above!r} and {node!r}"
 
-    def parent_rows(self) -> Array:
+    def parent_rows(self) -> Rows:
         """By row, the row of the parent; a root's own."""
         above = np.where(self.depth > 0, self.row[self.parent], self.row)
         return take(above, self.position[1:])
@@ -162,7 +165,7 @@ class Forest(Rebuilds):
             return own, np.ma.array(above, mask=above == own)
         return self.edges[:, 0] - 1, self.edges[:, 1] - 1
 
-    def apart(self, u: Array, v: Array) -> Array | None:
+    def apart(self, u: Positions, v: Positions) -> Bools | None:
         """Which pairs lie in different trees."""
         return take(self.root, u) != take(self.root, v) if self.trees > 1 else None
 
@@ -174,11 +177,12 @@ class Forest(Rebuilds):
         return Names(self.ids, self.row)
 
     @lazy
-    def edge_row(self) -> Array:
+    def edge_row(self) -> Rows:
         """By position, the row of the edge above; some valid row where there is no such edge."""
         if self.edges is None:
             return self.row
-        ends, rows = take(self.position, self.edges.reshape(-1)), np.zeros_like(self.row)
+        ends = take(self.position, self.edges.reshape(-1))
+        rows = np.zeros_like(self.row)
         spread(lambda lo, hi: walks.number_edges(ends, lo, hi, rows), self.rows, LONG_CHUNK)
         return rows
 
@@ -189,11 +193,11 @@ class Forest(Rebuilds):
         return Names(IntegerIds.counting(0, max(self.rows, 1)), self.edge_row)
 
     @lazy
-    def roots(self) -> Array:
+    def roots(self) -> Positions:
         return np.flatnonzero(self.depth == 0).astype(np.int32)
 
     @lazy
-    def root(self) -> Array:
+    def root(self) -> Positions:
         """By position, the root of its tree."""
         starts = np.concatenate([[0], self.roots]).astype(np.int32)
         return np.repeat(starts, np.diff(starts, append=len(self.parent)))
@@ -203,7 +207,7 @@ class Forest(Rebuilds):
         return int(self.depth.max())
 
     @lazy
-    def end(self) -> Array:
+    def end(self) -> Positions:
         """By position, the first position after its subtree."""
         end = np.arange(1, len(self.parent) + 1, dtype=np.int32)
         walks.subtree_ends(self.parent, end)

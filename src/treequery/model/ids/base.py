@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from treequery.kernels.types import Positions
 from treequery.limits import require_memory
 from treequery.runtime.lazy import Rebuilds, lazy
 from treequery.runtime.types import Array
@@ -29,7 +30,7 @@ class Ids(Rebuilds, abc.ABC):
         """`find` for anything that a user passes. Also returns how to read item i of it."""
 
     @abc.abstractmethod
-    def renumber(self, numbers: Array) -> None:
+    def renumber(self, numbers: Positions) -> None:
         """From now on, find `numbers[vertex]`."""
 
     def _find_in_shape(self, keys: Array, absent: Array | None) -> Array:

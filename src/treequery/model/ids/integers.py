@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treequery.inputs.cells import cells, integers
-from treequery.inputs.packed_text import Text
 from treequery.kernels import lookup
 from treequery.kernels.gather import take
+from treequery.kernels.types import Positions
 from treequery.model.ids import near
 from treequery.model.ids.base import VERTICES, Ids
 from treequery.model.ids.hashing import hash_table, refuse_repeats
@@ -47,6 +47,7 @@ class IntegerIds(Ids):
     retired: Retired | None = None
 
     def __init__(self, table: lookup.Direct | lookup.Hashed, keys: Array | None = None) -> None:
+        """Without `keys`, the ids count up through the span of a direct table."""
         self.table, self._keys = table, keys
 
     @classmethod
@@ -71,13 +72,18 @@ class IntegerIds(Ids):
         return ids
 
     def __len__(self) -> int:
-        return len(self._keys) if self._keys is not None else self.table.span  # type: ignore[union-attr]
+        return len(self._keys) if self._keys is not None else self._counted.span
+
+    @property
+    def _counted(self) -> lookup.Direct:
+        assert isinstance(self.table, lookup.Direct)
+        return self.table
 
     @lazy
     def values(self) -> Array:
         if self._keys is not None:
             return self._keys
-        return np.arange(len(self), dtype=np.int64) + self.table.first  # type: ignore[union-attr]
+        return np.arange(len(self), dtype=np.int64) + self._counted.first
 
     def with_retired(self, retired: Retired) -> "IntegerIds":
         ids = copy.copy(self)
@@ -123,11 +129,8 @@ class IntegerIds(Ids):
         return found
 
     def search(self, nodes: Any) -> tuple[Array, Callable[[int], Any]]:
-        if isinstance(nodes, Text):  # cells of a file, which are read in the tree's id type
-            source, (keys, bad) = nodes, nodes.integers()
-        else:
-            source = cells(nodes)  # type: ignore[assignment]
-            keys, bad = integers(source)  # type: ignore[arg-type]
+        source = cells(nodes)
+        keys, bad = integers(source)
         return self._find_in_shape(keys, bad), source.item
 
     def near(self, node: object) -> list[Any]:
@@ -135,7 +138,7 @@ class IntegerIds(Ids):
         known = slips[self._find_current(slips) > 0].tolist()
         return known if len(known) <= near.SUGGESTED else []  # so many would be chance
 
-    def renumber(self, numbers: Array) -> None:
+    def renumber(self, numbers: Positions) -> None:
         if isinstance(self.table, lookup.Hashed):
             slots = self.table.slots
             spread(lambda lo, hi: lookup.renumber(slots[lo:hi], numbers), len(slots), LONG_CHUNK)

@@ -7,10 +7,11 @@ import numpy as np
 
 from treequery.errors import TooLargeError
 from treequery.inputs.cells import Cells, cells, first_true
-from treequery.inputs.id_columns import is_polars_text
+from treequery.inputs.libraries import is_polars_text
 from treequery.inputs.packed_text import Text
 from treequery.kernels import lookup, strings
 from treequery.kernels.gather import take
+from treequery.kernels.types import Positions, Rows, Vertices
 from treequery.limits import MAX_ID_BYTES
 from treequery.model.ids import near
 from treequery.model.ids.base import VERTICES, Ids
@@ -46,7 +47,7 @@ class _TextIndex:
         spread(confirm, len(text))
         return bool(self.first.all())
 
-    def find(self, text: Text) -> Array:
+    def find(self, text: Text) -> Vertices:
         hashes, vertices = np.empty(len(text), np.int64), np.empty(len(text), np.int32)
         strings.hash_strings(text.data, text.starts, self.known.multiplier, hashes, hashes[:0])
         lookup.find_hashed(self.known.table, hashes, vertices)
@@ -54,7 +55,7 @@ class _TextIndex:
         return vertices
 
 
-def first_rows(text: Text) -> Array:
+def first_rows(text: Text) -> Rows:
     """For each string, the first row that holds it."""
     return _TextIndex(text).first - 1
 
@@ -126,5 +127,5 @@ class TextIds(Ids):
     def near(self, node: object) -> list[Any]:
         return near.spelt_like(node, self.text) if isinstance(node, str) else []
 
-    def renumber(self, numbers: Array) -> None:
+    def renumber(self, numbers: Positions) -> None:
         self.numbers = numbers

@@ -24,15 +24,18 @@ _FOLD = bytes(range(256)).lower().replace(b" ", b"_")
 
 
 def one_slip_from(number: str) -> list[int]:
-    """The integers with one digit added, dropped or changed, or with two digits swapped."""
-    if not re.fullmatch(r"[0-9]{1,20}", number):
+    """The integers with one digit added, dropped or changed, or with two digits swapped.
+
+    A short number has none, since it is a slip away from too many others.
+    """
+    if not re.fullmatch(r"[0-9]{4,20}", number):
         return []
     slips = set()
     for at in range(len(number) + 1):
         before, rest = number[:at], number[at:]
         slips |= {before + rest[1:], before + rest[1:2] + rest[:1] + rest[2:]}
         slips |= {before + digit + end for digit in "0123456789" for end in (rest, rest[1:])}
-    return sorted({int(slip) for slip in slips if slip and int(slip) <= INT64.max})
+    return sorted({int(slip) for slip in slips if slip[0] != "0" and int(slip) <= INT64.max})
 
 
 def spelt_like(name: str, ids: Text) -> list[str]:

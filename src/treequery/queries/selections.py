@@ -91,7 +91,7 @@ def simplify(model: Model, keep: object) -> Model:
     stays = (child_counts(forest) != 1) | (forest.depth <= 0)
     if keep is not None:
         stays[forest.locate_set(keep)] = True
-    count = np.count_nonzero(stays)
+    count = int(np.count_nonzero(stays))
     if count == len(stays) and forest.edges is None:
         return model
     layout = cuts.Layout._make(allocate(count, np.int32) for _ in cuts.Layout._fields)

@@ -1,15 +1,12 @@
 """The hierarchy of parts, which all searches by distance share, whatever their sites."""
 
-import weakref
-from typing import Any
-
 import numpy as np
 
 from treequery.kernels import farthest
 from treequery.kernels.parts import Parts, build_parts
 from treequery.limits import require_memory
 from treequery.queries.coverage import Coverage
-from treequery.runtime.lazy import lazy, once
+from treequery.runtime.lazy import kept, lazy
 from treequery.runtime.types import Array
 
 _INDEX_BYTES = 80  # for each node: the parts, or the forks of one set of sites or targets
@@ -42,9 +39,6 @@ class Hierarchy:
         return latest[1]
 
 
-_HIERARCHIES: Any = weakref.WeakKeyDictionary()
-
-
+@kept
 def hierarchy_of(coverage: Coverage) -> Hierarchy:
-    hierarchy: Hierarchy = once(_HIERARCHIES, coverage, lambda: Hierarchy(coverage))
-    return hierarchy
+    return Hierarchy(coverage)

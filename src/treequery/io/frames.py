@@ -129,5 +129,5 @@ def from_frame(frame: Any, roles: Roles) -> Model:
 
 
 def _has_own_index(ids: Any, values: Any) -> bool:
-    """Whether a column of a dict is a Series that does not pair with the ids by position."""
+    """Whether a column is a Series that does not pair with the ids by position, as in a dict."""
     return is_pandas_series(values) and not keys.have_equal_indexes(ids, values)

@@ -174,7 +174,7 @@ class _Join:
                 f"skipped {len(unknown):,} of {len(found):,} rows, whose ids are not in the tree:"
                 f" {shown}{', ...' if len(unknown) > _SHOWN else ''}"
             )
-        source = np.full(self.count, -1)
+        source = np.full(self.count, -1)  # for each of the tree's rows, its row of the table
         source[rows] = known
         return {name: column.take(source, source < 0) for name, column in columns.items()}
 

@@ -137,10 +137,3 @@ def edge_rows(forest: Forest, values: Any, what: str) -> Array:
             " give an array, such as values.to_numpy()"
         )
     return rows
-
-
-def sources(rows: Array, count: int) -> Array:
-    """For each of so many rows, the index of the value that is for it, or -1."""
-    source = np.full(count, -1)
-    source[rows] = np.arange(len(rows))
-    return source

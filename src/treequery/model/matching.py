@@ -10,7 +10,7 @@ from treequery.inputs.cells import Cells, column, first_true, numeric
 from treequery.inputs.libraries import is_pandas_series, mask_or_none
 from treequery.kernels.types import Positions
 from treequery.model import keys
-from treequery.model.columns.stored import take_from_array
+from treequery.model.columns.stored import sources, take_from_array
 from treequery.model.forest import Forest
 from treequery.model.model import Model
 from treequery.model.row_labels import counts_rows
@@ -89,7 +89,7 @@ def for_each_node(forest: Forest, nodes: Any, found: Positions, given: Any, what
     if is_pandas_series(given) and len(given) == len(own_rows) and counts_rows(given.index):
         _require_one_reading(forest, own_rows, given, what)
         return given
-    source = keys.sources(keys.node_rows(forest, given, what), len(forest))[own_rows]
+    source = sources(keys.node_rows(forest, given, what), len(forest))[own_rows]
     if (at := first_true(source < 0)) is not None:
         node = forest.ids.item(int(own_rows[at]))
         raise InputError(f"{what} have no value for the node {node!r}", at, f"item {at}")
@@ -99,7 +99,7 @@ def for_each_node(forest: Forest, nodes: Any, found: Positions, given: Any, what
 def _require_one_reading(forest: Forest, own_rows: Array, given: Any, what: str) -> None:
     """A Series with the default index goes by position, unless its keys are these very nodes."""
     for rows in keys.readings_of(forest, given.index).fitting:
-        source = keys.sources(rows, len(forest))[own_rows]
+        source = sources(rows, len(forest))[own_rows]
         if (source >= 0).all() and not np.array_equal(rows, own_rows):
             raise InputError(
                 f"{what} could go with these nodes by position or by their index, and the two"

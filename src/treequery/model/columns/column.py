@@ -11,7 +11,14 @@ from treequery.inputs.cells import (
 )
 from treequery.model.columns.naming import find_column
 from treequery.model.columns.series import in_one_piece
-from treequery.model.columns.stored import Stored, as_array, numbers_in, size_of, take_cells
+from treequery.model.columns.stored import (
+    Stored,
+    as_array,
+    numbers_in,
+    size_of,
+    sources,
+    take_cells,
+)
 from treequery.runtime.arrays import frozen
 from treequery.runtime.lazy import Rebuilds, lazy, once
 from treequery.runtime.types import Array, Bools
@@ -51,8 +58,7 @@ class Column(NamedTuple):
 
     def placed_in(self, rows: Array, count: int) -> "Column":
         """A column of so many cells, with these in the given rows and the others empty."""
-        source = np.full(count, -1)
-        source[rows] = np.arange(len(rows))
+        source = sources(rows, count)
         return self.take(source, empty=source < 0)
 
     def padded(self, count: int) -> "Column":

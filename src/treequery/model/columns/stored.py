@@ -54,6 +54,13 @@ def _has_no_numpy_type(dtype: "pl.DataType") -> bool:
     return dtype.is_nested() or getattr(dtype, "time_zone", None) is not None
 
 
+def sources(rows: Array, count: int) -> Array:
+    """For each of so many rows, the index of the value that is for it, or -1."""
+    source = np.full(count, -1)
+    source[rows] = np.arange(len(rows))
+    return source
+
+
 def take_cells(stored: Stored, rows: Array, empty: Bools | None = None) -> Stored:
     """The cells of some rows, sharing no memory with the rest. Where `empty`, a row is not read."""
     if empty is not None and not empty.any():

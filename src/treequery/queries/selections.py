@@ -19,7 +19,6 @@ from treequery.model.ids import Ids
 from treequery.model.model import Model
 from treequery.queries.merging import merged_lengths
 from treequery.queries.rollups import child_counts
-from treequery.runtime.arrays import allocate
 from treequery.runtime.threads import together
 from treequery.runtime.types import Array
 
@@ -94,8 +93,8 @@ def simplify(model: Model, keep: object) -> Model:
     count = int(np.count_nonzero(stays))
     if count == len(stays) and forest.edges is None:
         return model
-    layout = cuts.Layout._make(allocate(count, np.int32) for _ in cuts.Layout._fields)
-    nearest, between = (allocate(len(stays), np.int32) for _ in range(2))
+    layout = cuts.Layout._make(np.empty(count, np.int32) for _ in cuts.Layout._fields)
+    nearest, between = (np.empty(len(stays), np.int32) for _ in range(2))
     merging = cuts.hang_marked(forest.parent, stays, nearest, layout, between)
     return _restricted(model, layout, between[:merging])
 

@@ -1,4 +1,7 @@
-"""What each command does. A job's keywords are the options that `commands` declares for it."""
+"""What each command does. A job's keywords are the options that `commands` declares for it.
+
+Each imports its own report, so that no command waits for those of the others.
+"""
 
 import contextlib
 from collections.abc import Callable
@@ -17,16 +20,7 @@ from treequery.errors import InputError
 from treequery.io import exporting, files
 from treequery.io.tables import writing
 from treequery.reports import choosing
-from treequery.reports.asking import Questions
 from treequery.reports.columns import in_chunks
-from treequery.reports.ends import Ends
-from treequery.reports.groups import group_table, parse_group_questions
-from treequery.reports.loads import load_table
-from treequery.reports.neighbours import Search
-from treequery.reports.nodes import node_table
-from treequery.reports.pairs import Pairs, pair_chunks
-from treequery.reports.questions import Options
-from treequery.reports.summary import summary
 
 DONE, FAULTS_FOUND = 0, 1
 
@@ -51,6 +45,8 @@ def check(file: TreeFile, output: str) -> int:
 
 
 def info(work: Workspace) -> None:
+    from treequery.reports.summary import summary
+
     work.write([summary(work.tree, work.lengths_chosen)])
 
 
@@ -89,15 +85,6 @@ class RouteOptions(TypedDict):
     skip_missing: bool
 
 
-def _questions(
-    work: Workspace, get: tuple[str, ...], options: Options, of_pairs: bool
-) -> Questions:
-    questions = Questions(work.tree, get, options, of_pairs)
-    for text in questions.using_lengths:
-        work.require_lengths(text)
-    return questions
-
-
 def pairs(
     work: Workspace,
     pairs: str,
@@ -107,10 +94,15 @@ def pairs(
     targets: str | None,
     **route: Unpack[RouteOptions],
 ) -> None:
+    from treequery.reports.asking import Questions
+    from treequery.reports.pairs import Pairs, pair_chunks
+    from treequery.reports.questions import Options
+
     options = Options(targets=work.nodes_if_given(targets), **route)
     file = work.routes_file(pairs)
-    asking = Pairs(_questions(work, get, options, of_pairs=True), start, end, file.skip_unknown)
-    work.write(pair_chunks(asking, file))
+    questions = Questions(work.tree, get, options, of_pairs=True)
+    work.require_lengths(*questions.using_lengths)
+    work.write(pair_chunks(Pairs(questions, start, end, file.skip_unknown), file))
 
 
 def nodes(
@@ -125,6 +117,10 @@ def nodes(
     method: Literal["diameter", "single"] | None,
     **route: Unpack[RouteOptions],
 ) -> None:
+    from treequery.reports.asking import Questions
+    from treequery.reports.nodes import node_table
+    from treequery.reports.questions import Options
+
     options = Options(
         targets=work.nodes_if_given(targets),
         sites=work.nodes_if_given(sites),
@@ -134,11 +130,14 @@ def nodes(
         method=method,
         **route,
     )
-    questions = _questions(work, get, options, of_pairs=False)
+    questions = Questions(work.tree, get, options, of_pairs=False)
+    work.require_lengths(*questions.using_lengths)
     work.write(in_chunks(node_table(questions, work.nodes(only or "all"), work.tally)))
 
 
 def groups(work: Workspace, members: str, by: str, get: tuple[str, ...], to_root: bool) -> None:
+    from treequery.reports.groups import group_table, parse_group_questions
+
     asked = parse_group_questions(get)
     if "spanned_length" in asked.values():
         work.require_lengths("spanned_length")
@@ -156,6 +155,8 @@ def nearest(
     among: Among,
     only: str | None,
 ) -> None:
+    from treequery.reports.neighbours import Search
+
     work.require_lengths("nearest")
     search = Search(work.tree, work.nodes(sites), among, exclude_self)
     nodes = work.nodes(only or "all")
@@ -174,6 +175,9 @@ def loads(
     weights: str | None,
     on: Place,
 ) -> None:
+    from treequery.reports.ends import Ends
+    from treequery.reports.loads import load_table
+
     ends = Ends(start, end, both=not to_root)
     work.write(in_chunks(load_table(work.tree, work.routes_file(pairs), ends, weights, on)))
 

@@ -82,10 +82,10 @@ class Workspace:
         is_table = model.origin.format == "table"
         return self._amendments.unit_lengths or model.lengths is not None or not is_table
 
-    def require_lengths(self, what: str) -> None:
-        if not self.lengths_chosen:
+    def require_lengths(self, *uses: str) -> None:
+        if uses and not self.lengths_chosen:
             raise InputError(
-                f"{what} uses lengths: give --length COLUMN, or --unit-lengths to count edges"
+                f"{uses[0]} uses lengths: give --length COLUMN, or --unit-lengths to count edges"
             )
 
     @contextlib.contextmanager

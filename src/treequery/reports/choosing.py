@@ -10,6 +10,7 @@ from treequery.errors import InputError, UnknownNodeError, placed, warn
 from treequery.io import files, registry
 from treequery.io.options import ReadOptions
 from treequery.io.tables import reading, writing
+from treequery.io.tables.layouts import SEPARATORS
 from treequery.io.tables.table import HEADER_WITHIN, Header, Table, holding
 from treequery.model.columns import matches
 from treequery.model.forest import Found
@@ -18,12 +19,10 @@ from treequery.reports.columns import cells_by_node, id_name, ids_of
 from treequery.reports.id_files import IdFile, are_nodes, id_column_among, match
 
 # A list of ids may or may not have a header. Words such as these make one.
-_HEADING = re.compile(
-    r"([\W_]*(id|node|site|name|label|tip|leaf|leaves|candidate|target|existing|new|tax|taxon|taxa"
-    r"|strain|sample|gauge|depot|station|bus|code|key)s?)+",
-    re.IGNORECASE,
+_HEADING = (
+    r"(?i)([\W_]*(id|node|site|name|label|tip|leaf|leaves|candidate|target|existing|new|tax|taxon|taxa"
+    r"|strain|sample|gauge|depot|station|bus|code|key)s?)+"
 )
-_SEPARATOR = re.compile(r"[,;|\t]")
 _EXAMPLES = 8  # cells in a message
 
 
@@ -85,7 +84,7 @@ def _is_heading(tree: Tree, cell: str) -> bool:
     if matches(cell, names):
         return True
     other_cases = [cell.lower(), cell.title(), cell.upper()]  # an id may be mistyped so
-    return bool(_HEADING.fullmatch(cell)) and not are_nodes(tree, other_cases).any()
+    return bool(re.fullmatch(_HEADING, cell)) and not are_nodes(tree, other_cases).any()
 
 
 def _header_of_list(tree: Tree) -> Header:
@@ -109,7 +108,8 @@ def _has_an_id_a_line(tree: Tree, opening: str) -> bool:
     """Whether whole lines are ids, such as `New York`, with no table's header above them."""
     lines = [line.strip() for line in opening.split("\n")]
     known = are_nodes(tree, lines)
-    return bool(known.any()) and not any(map(_SEPARATOR.search, lines[: known.argmax()]))
+    above = "".join(lines[: known.argmax()])
+    return bool(known.any()) and not any(separator in above for separator in SEPARATORS)
 
 
 def _read_list(tree: Tree, file: IdFile) -> tuple[Table, int]:

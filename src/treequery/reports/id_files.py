@@ -1,7 +1,6 @@
 """The files beside the tree, whose cells name its nodes: pairs, sites, members and values."""
 
 import contextlib
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -22,7 +21,6 @@ from treequery.reports.columns import id_name
 from treequery.reports.tally import Tally
 from treequery.runtime.types import Bools
 
-_SHEET_OPTION = re.compile("--sheet|--layer")  # which are for the tree's own file
 _STAND_IN = 1  # the position that takes the place of an unknown id
 
 
@@ -100,8 +98,8 @@ class IdFile(NamedTuple):
             with placed(self.name):
                 yield
         except InputError as error:
-            for_this_file = f"{self.path}#SHEET"
-            error.args = (_SHEET_OPTION.sub(lambda _: for_this_file, error.args[0]),)
+            for option in ("--sheet", "--layer"):  # which are for the tree's own file
+                error.args = (error.args[0].replace(option, f"{self.path}#SHEET"),)
             raise
 
     def read(self, header: Header) -> Table:

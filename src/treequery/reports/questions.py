@@ -23,6 +23,8 @@ from treequery.runtime.lazy import once
 
 T = TypeVar("T")
 
+_BYTES_A_PART = 1 << 23
+
 
 class Options(NamedTuple):
     """Keywords of the library's calls. Each question takes some of them."""
@@ -141,8 +143,13 @@ def _lineage(batch: Batch, by: str) -> pl.DataFrame:
     return batch.tree.lineage(batch.u, by or None, levels, batch.options.label)
 
 
-def _path_text(batch: Batch, _: str) -> object:
-    return packed_path_text(model_of(batch.tree), batch.u, batch.options.label, "/")
+def _path_text(batch: Batch, _: str) -> pl.Series:
+    """Polars takes the text in parts, since it may be gigabytes and is copied on the way."""
+    text = packed_path_text(model_of(batch.tree), batch.u, batch.options.label, "/")
+    longest = int(text.sizes().max(initial=0)) + 1
+    step = max(_BYTES_A_PART // longest, 1)
+    parts = [to_series("", text[at : at + step]) for at in range(0, max(len(text), 1), step)]
+    return pl.concat(parts, rechunk=False)
 
 
 def _total_distance(batch: Batch, _: str) -> object:

@@ -204,9 +204,9 @@ def build_backbones(
 
 
 @inline
-def _last_before(backbones: Backbones, twice_middle: float, low: int, high: int) -> int:
+def _last_before(backbones: Backbones, twice_middle: float, low: int, high: int, is_unit: bool) -> int:
     """The last index from `low` to `high` that is no farther from `a` than the middle."""
-    if not len(backbones.guide):
+    if is_unit:
         return int(larger(low, smaller(high, (np.int64(twice_middle) >> 1) + 1)))
     k = smaller(larger(np.int64(twice_middle * 0.5 * backbones.scale), 0), len(backbones.guide) - 2)
     first, last = (
@@ -253,61 +253,69 @@ def radius_in_several_trees(backbones: Backbones, batch: Batch) -> None:
 
 
 @inline
-def _places_of_sites(backbones: Backbones, batch: Batch) -> None:
-    """Put in the scratch where each pair hangs, the site nearer to `a` on the left."""
-    u, v, (left, right), (left_hangs, right_hangs) = (
-        batch.u,
-        batch.v,
-        batch.work[:2],
-        batch.wide_work,
-    )
+def _to_ends(backbones: Backbones, index: int, is_unit: bool) -> tuple[float, float]:
+    """From a node of the one backbone to `a` and to `b`."""
+    if is_unit:
+        return np.int64(index) - 1, len(backbones.marks) - 1 - np.int64(index)  # type: ignore[return-value]
+    return backbones.marks[index]["from_a"], backbones.marks[index]["from_b"]
+
+
+@inline
+def _share_backbone(backbones: Backbones, batch: Batch, is_unit: bool) -> None:
+    """Answer for `a` and `b`, and leave in the scratch how each pair shares what hangs between."""
+    place, u, v = backbones.place, batch.u, batch.v
+    (lefts, rights, lasts, a_is_worse), (left_leads, right_leads) = batch.work[:4], batch.wide_work
     for i in range(len(u)):
-        prefetch(backbones.place, u[ahead(u, i)])
-        prefetch(backbones.place, v[ahead(u, i)])
-        first, second = backbones.place[unsigned(u[i])], backbones.place[unsigned(v[i])]
-        left[i], left_hangs[i] = first["index"], bits(first["hangs"])
-        right[i], right_hangs[i] = second["index"], bits(second["hangs"])
-    for i in range(len(u)):
-        # A site in a tree with no target has the index 0. It is no use, so the other stands twice.
-        first, second, first_hangs, second_hangs = left[i], right[i], left_hangs[i], right_hangs[i]
-        first_is_left = (second == 0) | ((first != 0) & (first <= second))
-        first_is_right = first > second
-        left[i], right[i] = choose(first_is_left, first, second), larger(first, second)
-        left_hangs[i] = choose(first_is_left, first_hangs, second_hangs)
-        right_hangs[i] = choose(first_is_right, first_hangs, second_hangs)
-        batch.lacking[i] = (first | second) == 0
+        prefetch(place, u[ahead(u, i)])
+        prefetch(place, v[ahead(u, i)])
+        # The site nearer to `a` is the left. One in a tree with no target has the index 0 and is
+        # of no use, so the other then stands for both.
+        u_index, v_index = place[unsigned(u[i])]["index"], place[unsigned(v[i])]["index"]
+        left = place[unsigned(choose(unsigned(u_index - 1) <= unsigned(v_index - 1), u[i], v[i]))]
+        right = place[unsigned(choose(u_index > v_index, u[i], v[i]))]
+        left_from_a, left_from_b = _to_ends(backbones, left["index"], is_unit)
+        right_from_a, right_from_b = _to_ends(backbones, right["index"], is_unit)
+        left_a, left_b = left["hangs"] + left_from_a, left["hangs"] + left_from_b
+        right_a, right_b = right["hangs"] + right_from_a, right["hangs"] + right_from_b
+        to_a, to_b = smaller(left_a, right_a), smaller(left_b, right_b)
+        batch.values[i], a_is_worse[i] = bits(larger(to_a, to_b)), to_a >= to_b
+        left_lead, right_lead = left_from_a - left["hangs"], right_from_b - right["hangs"]
+        last = _last_before(backbones, left_lead + right_a, left["index"], right["index"] - 1, is_unit)
+        lasts[i] = choose((left_a < right_a) & (right_b < left_b), last, 0)
+        lefts[i], left_leads[i] = left["index"], bits(left_lead)
+        rights[i], right_leads[i] = right["index"], bits(right_lead)
 
 
 @kernel
 def radius_of_two(index: tuple[Backbones, bool], batch: Batch) -> None:
     """A step for targets that are all in one tree. The flag asks for the worst target too."""
     backbones, locates = index
-    marks, worst = backbones.marks, batch.first
-    _places_of_sites(backbones, batch)
-    (lefts, rights), (all_left_hangs, all_right_hangs) = batch.work[:2], batch.wide_work
-    for i in range(len(lefts)):
-        prefetch(marks, lefts[ahead(lefts, i)])
-        prefetch(marks, rights[ahead(lefts, i)])
-        left, right = unsigned(lefts[i]), unsigned(rights[i])
-        at_left, at_right = marks[left], marks[right]
-        left_hangs = number_of(all_left_hangs[i], at_left["from_a"])
-        right_hangs = number_of(all_right_hangs[i], at_left["from_a"])
-        left_a, left_b = left_hangs + at_left["from_a"], left_hangs + at_left["from_b"]
-        right_a, right_b = right_hangs + at_right["from_a"], right_hangs + at_right["from_b"]
-        to_a, to_b = smaller(left_a, right_a), smaller(left_b, right_b)
-        shared = (left_a < right_a) & (right_b < left_b)
-        lead_left, lead_right = at_left["from_a"] - left_hangs, at_right["from_b"] - right_hangs
-        last = _last_before(backbones, lead_left + right_a, left, right - 1)
-        after = unsigned(smaller(last + 1, len(marks) - 1))
-        to_left = choose(shared, marks[unsigned(last)]["left"] - lead_left, 0)
-        to_right = choose(shared, marks[after]["right"] - lead_right, 0)
-        batch.values[i] = bits(larger(larger(to_a, to_b), larger(to_left, to_right)))
+    place, marks, worst = backbones.place, backbones.marks, batch.first
+    if len(backbones.guide):
+        for i in range(len(worst)):
+            prefetch(place, batch.u[ahead(worst, i)])
+            prefetch(place, batch.v[ahead(worst, i)])
+            prefetch(marks, place[unsigned(batch.u[i])]["index"])
+            prefetch(marks, place[unsigned(batch.v[i])]["index"])
+        _share_backbone(backbones, batch, False)
+    else:
+        _share_backbone(backbones, batch, True)
+    (lefts, rights, lasts, a_is_worse), (left_leads, right_leads) = batch.work[:4], batch.wide_work
+    example = marks[0]["left"]
+    for i in range(len(lasts)):
+        batch.lacking[i] = rights[i] == 0
+    for i in range(len(lasts)):
+        prefetch(marks, lasts[ahead(lasts, i)] + 1)
+        last, to_ends = unsigned(lasts[i]), number_of(batch.values[i], example)
+        to_left = choose(last, marks[last]["left"] - number_of(left_leads[i], example), 0)
+        to_right = choose(last, marks[unsigned(last + 1)]["right"] - number_of(right_leads[i], example), 0)
+        batch.values[i] = bits(larger(to_ends, larger(to_left, to_right)))
         if locates:
             # A target that hangs beyond a site is never farther from it than that end is.
-            farthest, worst[i] = larger(to_a, to_b), backbones.node[1 if to_a >= to_b else -1]
+            farthest, worst[i] = to_ends, backbones.node[1 if a_is_worse[i] else -1]
             target = backbones.worst[last]["left"]
-            if to_left > farthest and backbones.place[target]["index"] > left:
+            if to_left > farthest and place[target]["index"] > lefts[i]:
                 farthest, worst[i] = to_left, target
-            target = backbones.worst[after]["right"]
-            if to_right > farthest and backbones.place[target]["index"] < right:
+            target = backbones.worst[last + 1]["right"]
+            if to_right > farthest and place[target]["index"] < rights[i]:
                 worst[i] = target

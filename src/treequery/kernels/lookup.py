@@ -40,16 +40,21 @@ def bounds(keys: _Keys) -> tuple[int, int]:
 
 
 @inline
-def _direct(table: Direct, key: int) -> int:
+def _offset(table: Direct, key: int) -> int:
+    """From 1; or 0 for a key outside the span."""
     offset = np.uint64(key - table.first)
-    at = unsigned(choose(offset < np.uint64(table.span), np.int64(offset) + 1, 0))
-    return int(table.numbers[at] if len(table.numbers) else at)
+    return int(unsigned(choose(offset < np.uint64(table.span), np.int64(offset) + 1, 0)))
 
 
 @kernel
 def find_direct(table: Direct, keys: _Keys, out: _Numbers) -> None:
+    if not len(table.numbers):
+        for i in range(len(keys)):
+            out[i] = _offset(table, keys[i])
+        return
     for i in range(len(keys)):
-        out[i] = _direct(table, keys[i])
+        prefetch(table.numbers, keys[ahead(keys, i)] - table.first + 1)
+        out[i] = table.numbers[unsigned(_offset(table, keys[i]))]
 
 
 @inline

@@ -385,6 +385,24 @@ def test_convert_writes_every_format(cli, write, tmp_path, name):
     assert list(map(float, distances)) == [0, 5, 7]
 
 
+def test_a_converted_tree_has_lengths_only_if_they_were_chosen(cli, tmp_path):
+    def distances(*options):
+        saved = tmp_path / "t.parquet"
+        assert cli("convert", *TOWNS[:-2], *options, "-o", saved).status == 0
+        return cli("nodes", saved, "--only=Highfold", "--get=root_distance")
+
+    assert distances("--unit-lengths").column("root_distance") == ["4"]
+    assert distances("--unit-lengths", "--simplify").column("root_distance") == ["4"]
+    assert "--unit-lengths" in distances("--simplify").refusal
+    assert "length" not in cli("convert", *TOWNS[:-2], "--simplify").rows[0]
+    assert "Parquet" in cli("convert", *TOWNS, "-o", tmp_path / "t.nkw").err
+
+
+def test_simplify_keeps_the_new_root(cli):
+    parents = cli("convert", *TOWNS, "--simplify", "--reroot=Oakmere").rows
+    assert [row["town"] for row in parents if not row["toward"]] == ["Oakmere"]
+
+
 def test_check(cli):
     assert cli("check", *TOWNS) == (0, "kind,id,row,detail\n", "")
     outcome = cli("check", TRIPS.with_name("faulty.csv"), *TOWNS[1:])
@@ -456,6 +474,8 @@ def test_hops_never_pass_for_distances(cli):
         (["nodes", "--get=depth", "--steps=2"], "--steps"),
         (["nodes", "--get=depth", "--label=km"], "lineage, path_text"),
         (["nodes", "--get=depth", "--targets=tips"], "total_distance"),
+        (["nodes", "--only="], "is no file"),
+        (["nodes", "--get=ancestor:1.5"], "Error: a count of steps"),
         (["nodes", "--values-id=id"], "--values"),
         (["nodes", "--sheet=one"], "--sheet"),
         (["pairs", TRIPS, "--get=sum:km", "--steps=1", "--to=to"], "no second end"),

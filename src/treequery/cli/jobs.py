@@ -10,14 +10,12 @@ from typing import Any, Literal, TypedDict, Unpack
 import polars as pl
 
 import treequery as tq
-from treequery.api.base import model_of
 from treequery.api.neighbours import Among
 from treequery.api.types import Place
 from treequery.cli.drawing import plot
 from treequery.cli.options import Amendments, TreeFile
 from treequery.cli.workspace import Workspace, protect
 from treequery.errors import InputError
-from treequery.io import exporting, files
 from treequery.io.tables import writing
 from treequery.reports import choosing
 from treequery.reports.columns import in_chunks
@@ -59,6 +57,9 @@ def convert(
     reroot: tuple[str, ...],
     midpoint: bool,
 ) -> None:
+    if midpoint:
+        work.require_lengths("--midpoint")
+    has_lengths = work.lengths_chosen
     if subtree is not None:
         work.tree = work.tree.subtree(work.nodes(subtree))
     if select is not None:
@@ -66,16 +67,14 @@ def convert(
     if prune is not None:
         work.tree = work.tree.prune(work.nodes(prune))
     if simplify:
-        work.tree = work.tree.simplify()
+        work.tree = work.tree.simplify(keep=choosing.typed(work.tree, list(reroot)))
     if reroot:
         work.tree = work.tree.reroot(choosing.typed(work.tree, list(reroot)))
     if midpoint:
-        work.require_lengths("--midpoint")
         work.tree = work.tree.reroot_at_midpoint()
-    if files.suffix(work.output):
-        work.tree.save(work.output)
-    else:
-        exporting.write_table(model_of(work.tree), work.output)
+    if not has_lengths:  # merged edges have counted their hops, which are no distances
+        work.tree = work.tree.with_lengths(None)
+    work.save_tree()
 
 
 class RouteOptions(TypedDict):
@@ -108,7 +107,7 @@ def pairs(
 def nodes(
     work: Workspace,
     get: tuple[str, ...],
-    only: str | None,
+    only: str,
     label: str | None,
     levels: list[str] | None,
     targets: str | None,
@@ -132,7 +131,7 @@ def nodes(
     )
     questions = Questions(work.tree, get, options, of_pairs=False)
     work.require_lengths(*questions.using_lengths)
-    work.write(in_chunks(node_table(questions, work.nodes(only or "all"), work.tally)))
+    work.write(in_chunks(node_table(questions, work.nodes(only), work.tally)))
 
 
 def groups(work: Workspace, members: str, by: str, get: tuple[str, ...], to_root: bool) -> None:
@@ -153,13 +152,13 @@ def nearest(
     within: float | None,
     exclude_self: bool,
     among: Among,
-    only: str | None,
+    only: str,
 ) -> None:
     from treequery.reports.neighbours import Search
 
     work.require_lengths("nearest")
     search = Search(work.tree, work.nodes(sites), among, exclude_self)
-    nodes = work.nodes(only or "all")
+    nodes = work.nodes(only)
     if within is None:
         work.write(search.nearest(nodes, k, work.tally))
     else:

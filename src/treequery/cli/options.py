@@ -151,7 +151,7 @@ questions = _all(
     routes,
 )
 
-only = nodes("--only", help="Write only these nodes.")
+only = click.option("--only", metavar="NODES", default="all", help="Write only these nodes.")
 
 output = click.option(
     "-o",

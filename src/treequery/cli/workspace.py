@@ -11,7 +11,7 @@ from treequery.api.reading import read
 from treequery.api.tree import Tree
 from treequery.cli.options import Amendments, TreeFile
 from treequery.errors import InputError, TreeQueryError, placed, warn
-from treequery.io import files, registry
+from treequery.io import exporting, files, registry
 from treequery.io.options import ReadOptions
 from treequery.io.tables import writing
 from treequery.model.forest import Found
@@ -158,6 +158,17 @@ class Workspace:
 
     def write(self, chunks: Iterable[pl.DataFrame]) -> None:
         writing.write(chunks, self.output)
+
+    def save_tree(self) -> None:
+        tree, suffix = self.tree, files.suffix(self.output)
+        if self._amendments.unit_lengths and model_of(tree).lengths is None:
+            tree = tree.with_lengths(tree.lengths)  # so that the file says it too
+        if not suffix:
+            exporting.write_table(model_of(tree), self.output)
+            return
+        tree.save(self.output)
+        if not any(suffix in format.suffixes for format in registry.FORMATS):
+            warn(f".{suffix} names no format, so {self.output} is written as Parquet")
 
     def closing_lines(self) -> list[str]:
         for name in sorted(self._unused):

@@ -60,6 +60,12 @@ class Batch(NamedTuple):
             return self.numbers(argument)
         return argument
 
+    def steps(self, argument: int | str) -> float | Cells:
+        count = self.number_or_column(argument)
+        if not isinstance(count, Cells) and (count < 0 or count % 1):
+            raise InputError(f"a count of steps must be whole and not negative, not {count}")
+        return count
+
     def keep(self, key: object, build: Callable[[], T]) -> T:
         return once(self.indexes, key, build)  # type: ignore[return-value]
 
@@ -83,7 +89,7 @@ def _of_ends(method: str, argument: str = "", uses_lengths: bool = False) -> Que
     """A method of `Tree` that takes the batch's one or two nodes, and perhaps a count."""
 
     def ask(batch: Batch, count: str) -> object:
-        counts = [batch.number_or_column(count)] if count else []
+        counts = [batch.steps(count)] if count else []
         return getattr(batch.tree, method)(*batch.ends, *counts, default=UNNAMED)
 
     return Question(ask, argument, uses_lengths=uses_lengths)
@@ -107,7 +113,7 @@ def _along_route(aggregate: str) -> Question:
             method = functools.partial(method, locate=options.locate)
         if options.steps is None:
             return method(*batch.ends)
-        return method(batch.u, steps=batch.number_or_column(options.steps))
+        return method(batch.u, steps=batch.steps(options.steps))
 
     return Question(ask, "COLUMN", (*_VALUE_OPTIONS, "steps", *["locate"] * can_locate))
 

@@ -61,14 +61,12 @@ class MissingExtraError(TreeQueryError, ImportError):
 
 
 @contextlib.contextmanager
-def placed(
-    source: object, row_name: Callable[[int], str] = "row {}".format, only_rows: bool = False
-) -> Iterator[None]:
+def placed(source: object, row_name: Callable[[int], str] = "row {}".format) -> Iterator[None]:
     """Make the errors of a block name the file that they come from, and the place in it."""
     try:
         yield
     except TreeQueryError as error:
-        if error.source is None and not (only_rows and error.row is None):
+        if error.source is None:
             error.source = str(source)
             error.place = error.place if error.row is None else row_name(error.row)
         raise

@@ -17,7 +17,7 @@ from treequery.kernels.gather import ahead
 from treequery.kernels.steps import Batch
 from treequery.kernels.types import LENGTH, Lengths, Positions
 from treequery.kernels.walks import trace
-from treequery.runtime.arrays import allocate
+from treequery.runtime.arrays import allocate, empty, zeros
 from treequery.runtime.intrinsics import (
     bits,
     choose,
@@ -176,12 +176,11 @@ def _fill_guide(backbones: Backbones) -> None:
 
 def _between(ends: Array, parent: Array, depth: Array, number: np.dtype[Any]) -> Backbones:
     """The backbones between these ends, with nothing measured yet."""
-    node = np.empty(len(parent), np.int32)
+    node = empty(len(parent), np.int32)
     node = node[: _trace_backbones(parent, depth, ends, node)]
-    marks, place = allocate(len(node), MARK.of(number)), allocate(len(parent), PLACE.of(number))
+    marks, place = allocate(len(node), MARK.of(number)), zeros(len(parent), PLACE.of(number))
     marks[0] = 0
-    place.view(np.uint8).fill(0)
-    return Backbones(node, ends, place, marks, np.zeros(len(node), WORST), node[:0], 0.0)
+    return Backbones(node, ends, place, marks, zeros(len(node), WORST), node[:0], 0.0)
 
 
 def build_backbones(
@@ -204,7 +203,9 @@ def build_backbones(
 
 
 @inline
-def _last_before(backbones: Backbones, twice_middle: float, low: int, high: int, is_unit: bool) -> int:
+def _last_before(
+    backbones: Backbones, twice_middle: float, low: int, high: int, is_unit: bool
+) -> int:
     """The last index from `low` to `high` that is no farther from `a` than the middle."""
     if is_unit:
         return int(larger(low, smaller(high, (np.int64(twice_middle) >> 1) + 1)))
@@ -280,7 +281,9 @@ def _share_backbone(backbones: Backbones, batch: Batch, is_unit: bool) -> None:
         to_a, to_b = smaller(left_a, right_a), smaller(left_b, right_b)
         batch.values[i], a_is_worse[i] = bits(larger(to_a, to_b)), to_a >= to_b
         left_lead, right_lead = left_from_a - left["hangs"], right_from_b - right["hangs"]
-        last = _last_before(backbones, left_lead + right_a, left["index"], right["index"] - 1, is_unit)
+        last = _last_before(
+            backbones, left_lead + right_a, left["index"], right["index"] - 1, is_unit
+        )
         lasts[i] = choose((left_a < right_a) & (right_b < left_b), last, 0)
         lefts[i], left_leads[i] = left["index"], bits(left_lead)
         rights[i], right_leads[i] = right["index"], bits(right_lead)
@@ -308,7 +311,9 @@ def radius_of_two(index: tuple[Backbones, bool], batch: Batch) -> None:
         prefetch(marks, lasts[ahead(lasts, i)] + 1)
         last, to_ends = unsigned(lasts[i]), number_of(batch.values[i], example)
         to_left = choose(last, marks[last]["left"] - number_of(left_leads[i], example), 0)
-        to_right = choose(last, marks[unsigned(last + 1)]["right"] - number_of(right_leads[i], example), 0)
+        to_right = choose(
+            last, marks[unsigned(last + 1)]["right"] - number_of(right_leads[i], example), 0
+        )
         batch.values[i] = bits(larger(to_ends, larger(to_left, to_right)))
         if locates:
             # A target that hangs beyond a site is never farther from it than that end is.

@@ -16,7 +16,7 @@ from treequery.kernels.operations import BUILT_IN, Operation, Summary
 from treequery.kernels.plans import plan_in
 from treequery.kernels.steps import Batch
 from treequery.kernels.types import Positions
-from treequery.runtime.arrays import allocate
+from treequery.runtime.arrays import allocate, empty
 from treequery.runtime.intrinsics import (
     larger,
     load,
@@ -219,7 +219,7 @@ def build_folds(kernels: Engine, layout: Hubs, values: Array, on_nodes: bool) ->
     folds = Folds(values, allocate(2 * size + levels * hubs + closing, summary), on_nodes, closing)
 
     def fill_downward() -> None:
-        hanging = np.empty(size, np.int32)
+        hanging = empty(size, np.int32)
         kernels.fill_downward(layout, folds, hanging[: find_hanging(layout, hanging)])
 
     together(size, lambda: kernels.fill_upward(layout, folds), fill_downward)
@@ -235,7 +235,8 @@ def fold_subtrees(
     """By position, the number and the place, if there is one, that answer for the subtree."""
     assert kernels.roll_up is not None
     operation = kernels.operation
-    out, places = np.zeros(len(depth), np.int64), np.zeros(len(depth) * operation.places, np.int32)
+    out, places = empty(len(depth), np.int64), empty(len(depth) * operation.places, np.int32)
+    out[0] = places[:1] = 0
     pending = allocate(int(depth.max()) + 2, operation.summary)
     kernels.roll_up(depth, Folds(values, pending, on_nodes, 0), out, places)
     return out, places

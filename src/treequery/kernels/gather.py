@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from treequery.runtime.arrays import plain
+from treequery.runtime.arrays import empty, plain
 from treequery.runtime.intrinsics import larger, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.threads import LONG_CHUNK, spread
@@ -39,7 +39,7 @@ def _take(source: _Items, index: Int32s, out: _Items) -> None:
 
 def take(source: Array, index: Array, out: Array | None = None) -> Array:
     """`source[index]` for a flat int32 `index` that is known to be in range."""
-    result = np.empty(len(index), source.dtype) if out is None else out
+    result = empty(len(index), source.dtype) if out is None else out
     is_compiled = source.itemsize in (1, 4, 8) and not source.dtype.hasobject
     if len(index) < 1000 or not (is_compiled and result.flags.carray):
         return source.take(index, out=result, mode="clip")

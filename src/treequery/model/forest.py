@@ -113,7 +113,7 @@ class Forest(Rebuilds):
         if isinstance(nodes, Found):
             return nodes.found
         found, item = self.ids.search(nodes)
-        if np.count_nonzero(found) < found.size:
+        if not found.min(initial=1):
             index = int(found.argmin())
             why: Any = _WhyUnknown(self.ids, item(index))
             if not found.ndim:

@@ -17,7 +17,7 @@ from treequery.inputs.cells import (
 from treequery.kernels.gather import take
 from treequery.limits import require_memory
 from treequery.model.names import Names
-from treequery.runtime.arrays import plain
+from treequery.runtime.arrays import empty, plain
 from treequery.runtime.threads import CHUNK, spread
 from treequery.runtime.types import Array
 
@@ -111,7 +111,7 @@ def answer(
     fills = fills or [default] * len(kinds)
     count, dtypes = math.prod(shape), list(map(_dtype, kinds, fills))
     require_memory(count * sum(dtype.itemsize for dtype in dtypes), f"a result of shape {shape}")
-    results = [np.empty(count, dtype) for dtype in dtypes]
+    results = [empty(count, dtype) for dtype in dtypes]
     masked = np.zeros(count, bool) if default is np.ma.masked else None
     readers = [_reader(array, shape) for array in inputs]
 

@@ -10,6 +10,7 @@ from treequery.kernels import nearest
 from treequery.model.forest import Forest
 from treequery.model.model import Model
 from treequery.queries.values import Values, lengths_of
+from treequery.runtime.arrays import empty
 from treequery.runtime.lazy import Rebuilds, kept
 from treequery.runtime.types import Array
 
@@ -37,6 +38,12 @@ def _checked(lengths: Values) -> Array:
     )
 
 
+def _ones(count: int) -> Array:
+    ones = empty(count, np.int32)
+    ones.fill(1)
+    return ones
+
+
 def _far(dtype: np.dtype[Any]) -> float:
     """A distance that no route reaches."""
     return math.inf if dtype.kind == "f" else 2 ** (8 * dtype.itemsize - 3)
@@ -47,9 +54,7 @@ class Coverage(Rebuilds):
 
     def __init__(self, forest: Forest, lengths: Values | None) -> None:
         self.forest, self.is_unit = forest, lengths is None
-        self.lengths = (
-            np.ones(len(forest.parent), np.int32) if lengths is None else _checked(lengths)
-        )
+        self.lengths = _ones(len(forest.parent)) if lengths is None else _checked(lengths)
         self.far = _far(self.lengths.dtype)
         self.lengths[0] = self.lengths[forest.roots] = self.far
         self.number = "float64" if self.lengths.dtype.kind == "f" else "int64"

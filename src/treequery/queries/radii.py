@@ -15,6 +15,7 @@ from treequery.queries.coverage import Coverage, coverage_of
 from treequery.queries.query import Query
 from treequery.queries.results import Located, Span
 from treequery.runtime.lazy import Rebuilds, kept, once
+from treequery.runtime.threads import together
 
 
 class _Targets(Rebuilds):
@@ -110,13 +111,25 @@ def _as_pair(sites: Any) -> tuple[Any, Any] | None:
     return None
 
 
+def _locate_beside_index(model: Model, sites: Any) -> Positions:
+    """The index for pairs is built on one thread, so let another look a large batch of them up."""
+    if type(sites) is not np.ndarray or sites.shape[-1:] != (2,):
+        return model.forest.locate_set(sites)
+    found: Positions = together(
+        len(sites), lambda: _all_nodes(model), lambda: model.forest.locate(sites)
+    )[1]
+    return found
+
+
 def covering_radius(model: Model, sites: Any, targets: Any, locate: bool, default: object) -> Any:
     forest = model.forest
     if targets is None and (pair := _as_pair(sites)):
         found = _all_nodes(model).pairs_query(locate).ask_if_small(forest, default, *pair)
         if found is not NotImplemented:
             return found
-    sets = np.atleast_1d(forest.locate_set(sites))
+    sets = np.atleast_1d(
+        _locate_beside_index(model, sites) if targets is None else forest.locate_set(sites)
+    )
     wanted = None if targets is None else forest.locate_set(targets).reshape(-1)
     if sets.shape[-1] in (1, 2) and (wanted is None or len(wanted)):
         query = _targets(model, wanted).pairs_query(locate)

@@ -38,10 +38,6 @@ def table_query(table: Array) -> Query:
     return Query([step], "u or None", ["float64" if is_float else "int64"])
 
 
-def read_off(forest: Forest, table: Array, u: Any, default: Any, as_node: bool) -> Any:
-    return table_query(table).in_chunks(forest, default, u)
-
-
 @kept
 def depth_query(forest: Forest) -> Query:
     forest.require_roots("depth")
@@ -171,8 +167,3 @@ def matrix_axis(forest: Forest, nodes: Any, what: str) -> Positions:
     if positions.ndim > 1:
         raise InputError(f"{what} must have one dimension, not the shape {positions.shape}")
     return positions
-
-
-def lca(forest: Forest, u: Any, v: Any, default: Any) -> Any:
-    query = Query([(hubs.lca, forest.hubs)], "u v", [forest.names], Forest.explain_apart)
-    return query.in_chunks(forest, default, u, v)

@@ -27,6 +27,13 @@ def allocate(count: int, dtype: Dtype) -> Array:
     return raw[start : start + size].view(dtype)
 
 
+def empty(count: int, dtype: Dtype) -> Array:
+    """As `np.empty`, but a large array gets huge pages: small ones cost a millisecond each 2 MB."""
+    kind = np.dtype(dtype)
+    is_large = count * kind.itemsize >= HUGE_PAGE and not kind.hasobject
+    return allocate(count, kind) if is_large else np.empty(count, kind)
+
+
 def zeros(count: int, dtype: Dtype) -> Array:
     """`allocate`, then cleared by all threads, which share the page faults."""
     array = allocate(count, dtype)

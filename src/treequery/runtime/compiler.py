@@ -164,7 +164,7 @@ def object_file(marked: Function, variant: int) -> bytes | None:
         if value.name == compiled.native_name:
             value.name = marked.symbol(variant)
         elif not value.is_declaration:
-            value.linkage = "internal"
+            value.linkage, value.name = "internal", f"in_{marked.symbol(variant)}"  # for profilers
     processor = os.environ.get("NUMBA_CPU_NAME")
     features = "" if processor else llvm.get_host_cpu_features().flatten()
     machine = llvm.Target.from_triple(module.triple).create_target_machine(

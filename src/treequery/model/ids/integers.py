@@ -13,7 +13,7 @@ from treequery.kernels.types import Positions
 from treequery.model.ids import near
 from treequery.model.ids.base import VERTICES, Ids
 from treequery.model.ids.hashing import hash_table, refuse_repeats
-from treequery.runtime.arrays import strided
+from treequery.runtime.arrays import empty, strided
 from treequery.runtime.lazy import lazy
 from treequery.runtime.threads import CHUNK, LONG_CHUNK, spread
 from treequery.runtime.types import Array, Int64s
@@ -118,7 +118,7 @@ class IntegerIds(Ids):
         return found
 
     def _find_current(self, keys: Array, out: Array | None = None) -> Array:
-        found = np.empty(len(keys), np.int32) if out is None else out
+        found = empty(len(keys), np.int32) if out is None else out
         direct = isinstance(self.table, lookup.Direct)
         find: Any = lookup.find_direct if direct else lookup.find_hashed
         spread(

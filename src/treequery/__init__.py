@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from treequery.api.subtrees import Subtrees
     from treequery.api.tree import Tree
     from treequery.distributed import dask_pairs
-    from treequery.plotting.pictures import plot_coverage, plot_route
+    from treequery.plotting.routes import plot_route
+    from treequery.plotting.trees import plot, plot_coverage
     from treequery.queries.least_sum import LeastSum
     from treequery.queries.neighbours import NearestSite
     from treequery.queries.paths import Paths
@@ -58,6 +59,7 @@ __all__ = [
     "Within",
     "check",
     "dask_pairs",
+    "plot",
     "plot_coverage",
     "plot_route",
     "read",
@@ -79,8 +81,9 @@ _HOMES = {
     "Within": "queries.within",
     "check": "api.checking",
     "dask_pairs": "distributed",
-    "plot_coverage": "plotting.pictures",
-    "plot_route": "plotting.pictures",
+    "plot": "plotting.trees",
+    "plot_coverage": "plotting.trees",
+    "plot_route": "plotting.routes",
     "read": "api.reading",
     "set_threads": "runtime.threads",
 }

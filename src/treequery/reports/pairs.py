@@ -7,11 +7,13 @@ import polars as pl
 
 from treequery.errors import InputError, placed
 from treequery.inputs.cells import Cells, cells
+from treequery.io.tables.table import Table
 from treequery.model.columns import find_column, matches, to_series
 from treequery.model.forest import Found
 from treequery.reports.asking import Questions
 from treequery.reports.ends import Ends
 from treequery.reports.id_files import IdFile, Matched, match
+from treequery.reports.pipeline import overlapped
 from treequery.runtime.types import Bools
 
 AsNumbers = Callable[[pl.Series], pl.Series]
@@ -71,11 +73,14 @@ class Pairs:
 
 def pair_chunks(pairs: Pairs, file: IdFile) -> Iterator[pl.DataFrame]:
     """Each chunk of the file, as it was written, with its answers."""
-    for rows in pairs.ends.chunks(pairs.questions.tree, file):
+
+    def answered(rows: Table) -> pl.DataFrame:
         with placed(file.name, rows.name_row):
             for fault in rows.faults.values():  # every cell is written out again
                 fault()
             answers, matched = pairs.answer(rows.frame, rows.frame.columns, rows.numbers)
         file.count_skipped(matched)
         file.tally.add_answers(pairs.questions.answers_among(answers))
-        yield rows.frame.hstack(answers)
+        return rows.frame.hstack(answers)
+
+    return overlapped(answered, pairs.ends.chunks(pairs.questions.tree, file))

@@ -90,7 +90,12 @@ def test_any_one_input_may_be_standard_input(cli, write, monkeypatch, content):
     format = [] if content is as_parquet else ["--format=csv"]
     assert piped(TOWNS[0], "pairs", "-", *TOWNS[1:], *format, TRIPS, "--get=hops") == hops
     assert piped(TRIPS, "nodes", *TOWNS, "--only=-:to").column("town") == hops.column("to")
-    assert "only one" in piped(TRIPS, "nearest", *TOWNS, "-", "--only=-").refusal
+    assert (
+        "only one"
+        in piped(
+            TRIPS, "nodes", *TOWNS, "--only=-:to", "--targets=-:to", "--get=total_distance"
+        ).refusal
+    )
 
 
 def test_dev_stdout_is_appended_to(write):

@@ -12,6 +12,7 @@ import treequery as tq
 from processes import TOWNS, TRIPS
 from treequery.io import files
 from treequery.io.tables import reading
+from treequery.plotting import pictures
 
 AGGREGATES = "max_rise", "max_fall", "min", "max", "sum", "mean", "product"
 DELIVERIES = TRIPS.with_name("deliveries.csv")
@@ -403,6 +404,18 @@ def test_simplify_keeps_the_new_root(cli):
     assert [row["town"] for row in parents if not row["toward"]] == ["Oakmere"]
 
 
+def test_plot_passes_its_options_on(cli, towns, tmp_path):
+    keywords = {"color": "km", "xy": ("price", "elevation"), "labels": ["Saltby", "Owlden"]}
+    cases = {
+        "--color=km --xy=price,elevation --labels=Saltby,Owlden": keywords,
+        "--layout=radial --label-by=kind": {"layout": "radial", "label_by": "kind"},
+    }
+    for options, keywords in cases.items():
+        assert cli("plot", *TOWNS, *options.split(), "-o", tmp_path / "a.png") == (0, "", "")
+        pictures.save(tq.plot(towns, **keywords), tmp_path / "b.png")
+        assert (tmp_path / "a.png").read_bytes() == (tmp_path / "b.png").read_bytes()
+
+
 def test_check(cli):
     assert cli("check", *TOWNS) == (0, "kind,id,row,detail\n", "")
     outcome = cli("check", TRIPS.with_name("faulty.csv"), *TOWNS[1:])
@@ -485,6 +498,8 @@ def test_hops_never_pass_for_distances(cli):
         (["convert", "--reroot=77"], "77"),
         (["plot", "--sites=tips", "--on=edges", "-o", "a.png"], "one picture"),
         (["plot", "--targets=tips", "-o", "a.png"], "--sites"),
+        (["plot", "--on=edges", "-o", "a.png"], "--color"),
+        (["plot", "--xy=km", "-o", "a.png"], "two columns"),
         (["plot", "--from=1", "-o", "a.png"], "--value"),
         (["nodes", "--get=sum:cost"], "'km', 'price'"),
         (["nodes", "--get=ancestor:-1"], "negative"),

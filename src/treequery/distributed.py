@@ -78,7 +78,9 @@ def dask_pairs(
         Leave a row with an unknown id without answers.
     locate : bool
         Also add where each rise, fall, extreme or radius is.
-    on, skip_missing
+    on : {"nodes", "edges"}, optional
+        As for `Tree.along`.
+    skip_missing : bool
         As for `Tree.along`.
     steps : int or str, optional
         Routes go so many edges toward the root. A str names a column of `frame`.

@@ -1,7 +1,6 @@
 """What `--get` can ask. Each question is one call of the library, on a batch of nodes or pairs."""
 
 import contextlib
-import functools
 from collections.abc import Callable
 from typing import Literal, NamedTuple, TypeVar
 
@@ -96,41 +95,39 @@ def _of_ends(method: str, argument: str = "", uses_lengths: bool = False) -> Que
 
 
 _LOCATED = ("max_rise", "max_fall", "min", "max")
-_VALUE_OPTIONS = ("on", "skip_missing")
+
+
+def _options_of(aggregate: str) -> tuple[str, ...]:
+    return ("on", "skip_missing", "locate") if aggregate in _LOCATED else ("on", "skip_missing")
+
+
+def _locating(aggregate: str, options: Options) -> dict[str, bool]:
+    return {"locate": options.locate} if aggregate in _LOCATED else {}
 
 
 def _along_route(aggregate: str) -> Question:
-    can_locate = aggregate in _LOCATED
-
     def ask(batch: Batch, column: str) -> object:
         options = batch.options
         along = batch.keep(
             ("along", column),
             lambda: batch.tree.along(column, on=options.on, skip_missing=options.skip_missing),
         )
-        method = functools.partial(getattr(along, aggregate), default=UNNAMED)
-        if can_locate:
-            method = functools.partial(method, locate=options.locate)
+        method, locate = getattr(along, aggregate), _locating(aggregate, options)
         if options.steps is None:
-            return method(*batch.ends)
-        return method(batch.u, steps=batch.steps(options.steps))
+            return method(*batch.ends, default=UNNAMED, **locate)
+        return method(batch.u, steps=batch.steps(options.steps), default=UNNAMED, **locate)
 
-    return Question(ask, "COLUMN", (*_VALUE_OPTIONS, "steps", *["locate"] * can_locate))
+    return Question(ask, "COLUMN", (*_options_of(aggregate), "steps"))
 
 
 def _over_subtree(aggregate: str) -> Question:
-    can_locate = aggregate in _LOCATED
-
     def ask(batch: Batch, column: str) -> object:
         options = batch.options
-        subtrees = batch.keep(
-            ("subtrees", column),
-            lambda: batch.tree.subtrees(column, on=options.on, skip_missing=options.skip_missing),
-        )
-        locate = {"locate": options.locate} if can_locate else {}
+        subtrees = batch.tree.subtrees(column, on=options.on, skip_missing=options.skip_missing)
+        locate = _locating(aggregate, options)
         return getattr(subtrees, aggregate)(batch.u, default=UNNAMED, **locate)
 
-    return Question(ask, "COLUMN", (*_VALUE_OPTIONS, *["locate"] * can_locate))
+    return Question(ask, "COLUMN", _options_of(aggregate))
 
 
 def _is_ancestor(batch: Batch, _: str) -> object:

@@ -1,33 +1,25 @@
-"""The covering radius of one or two sites, from a diameter of the targets. Built in O(n).
+"""A diameter of the targets in each tree, with how every node hangs from it. Built in O(n).
 
 The *backbone* of a tree is the route between its two targets that are farthest apart, `a` and `b`,
-and every node hangs from one node of it. A site's farthest target is `a` or `b`. If one site is
-nearer to `a` and the other to `b`, they share the backbone at their midpoint, and each side's worst
-target is a running maximum from its own end. A query is O(1) but for finding the midpoint, which
-a guide table narrows to O(log n) at worst.
+and every node hangs from one node of it. `radii.py` answers from this index.
 
-Each side is measured from its own end, so a huge edge between the sites costs no precision.
+Each side is measured from its own end, so a huge edge in the middle costs no precision.
 """
 
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from treequery.kernels.gather import ahead
-from treequery.kernels.steps import Batch
 from treequery.kernels.types import LENGTH, Lengths, Positions
 from treequery.kernels.walks import trace
 from treequery.runtime.arrays import allocate, empty, zeros
 from treequery.runtime.intrinsics import (
-    bits,
     choose,
     larger,
-    number_of,
-    prefetch,
     smaller,
     unsigned,
 )
-from treequery.runtime.jit import inline, kernel
+from treequery.runtime.jit import kernel
 from treequery.runtime.types import Array, Bools, Int32s, Record
 
 # A tree's diameter: first a pair of positions, then the pair of their indexes in the backbones.
@@ -200,127 +192,3 @@ def build_backbones(
         backbones = backbones._replace(guide=np.empty(len(node) + 2, np.int32), scale=scale)
         _fill_guide(backbones)
     return backbones
-
-
-@inline
-def _last_before(
-    backbones: Backbones, twice_middle: float, low: int, high: int, is_unit: bool
-) -> int:
-    """The last index from `low` to `high` that is no farther from `a` than the middle."""
-    if is_unit:
-        return int(larger(low, smaller(high, (np.int64(twice_middle) >> 1) + 1)))
-    k = smaller(larger(np.int64(twice_middle * 0.5 * backbones.scale), 0), len(backbones.guide) - 2)
-    first, last = (
-        larger(low, smaller(high, backbones.guide[k])),
-        smaller(high, backbones.guide[k + 1]),
-    )
-    while first < last:
-        probe = (first + last + 1) >> 1
-        before = 2 * backbones.marks[unsigned(probe)]["from_a"] <= twice_middle
-        first, last = choose(before, probe, first), choose(before, last, probe - 1)
-    return int(first)
-
-
-@inline
-def _farthest(backbones: Backbones, site: int) -> tuple[float, int, bool]:
-    """The distance to its tree's farthest target, its index, and whether that target is `a`."""
-    place = backbones.place[unsigned(site)]
-    mark = backbones.marks[place["index"]]
-    radius = place["hangs"] + larger(mark["from_a"], mark["from_b"])
-    return radius, place["index"], mark["from_a"] >= mark["from_b"]
-
-
-@kernel
-def eccentricity(backbones: Backbones, batch: Batch) -> None:
-    """A step that answers with the distance to the farthest target in the tree of `u`."""
-    for i in range(len(batch.u)):
-        prefetch(backbones.place, batch.u[ahead(batch.u, i)])
-        batch.values[i] = bits(_farthest(backbones, batch.u[i])[0])
-
-
-@kernel
-def radius_in_several_trees(backbones: Backbones, batch: Batch) -> None:
-    """A step for targets in several trees. Only two trees, with a site in each, have an answer."""
-    for i in range(len(batch.u)):
-        early, late = smaller(batch.u[i], batch.v[i]), larger(batch.u[i], batch.v[i])
-        radius, index, is_a = _farthest(backbones, early)
-        late_radius, late_index, late_is_a = _farthest(backbones, late)
-        ends, late_ends = backbones.ends[1], backbones.ends[0]  # they were found backward
-        is_served = index >= ends["a"] and 0 < late_index <= late_ends["b"]
-        if late_radius > radius:
-            radius, ends, is_a = late_radius, late_ends, late_is_a
-        batch.values[i], batch.lacking[i] = bits(radius), len(backbones.ends) > 2 or not is_served
-        batch.first[i] = backbones.node[ends["a"] if is_a else ends["b"]]
-
-
-@inline
-def _to_ends(backbones: Backbones, index: int, is_unit: bool) -> tuple[float, float]:
-    """From a node of the one backbone to `a` and to `b`."""
-    if is_unit:
-        return np.int64(index) - 1, len(backbones.marks) - 1 - np.int64(index)  # type: ignore[return-value]
-    return backbones.marks[index]["from_a"], backbones.marks[index]["from_b"]
-
-
-@inline
-def _share_backbone(backbones: Backbones, batch: Batch, is_unit: bool) -> None:
-    """Answer for `a` and `b`, and leave in the scratch how each pair shares what hangs between."""
-    place, u, v = backbones.place, batch.u, batch.v
-    (lefts, rights, lasts, a_is_worse), (left_leads, right_leads) = batch.work[:4], batch.wide_work
-    for i in range(len(u)):
-        prefetch(place, u[ahead(u, i)])
-        prefetch(place, v[ahead(u, i)])
-        # The site nearer to `a` is the left. One in a tree with no target has the index 0 and is
-        # of no use, so the other then stands for both.
-        u_index, v_index = place[unsigned(u[i])]["index"], place[unsigned(v[i])]["index"]
-        left = place[unsigned(choose(unsigned(u_index - 1) <= unsigned(v_index - 1), u[i], v[i]))]
-        right = place[unsigned(choose(u_index > v_index, u[i], v[i]))]
-        left_from_a, left_from_b = _to_ends(backbones, left["index"], is_unit)
-        right_from_a, right_from_b = _to_ends(backbones, right["index"], is_unit)
-        left_a, left_b = left["hangs"] + left_from_a, left["hangs"] + left_from_b
-        right_a, right_b = right["hangs"] + right_from_a, right["hangs"] + right_from_b
-        to_a, to_b = smaller(left_a, right_a), smaller(left_b, right_b)
-        batch.values[i], a_is_worse[i] = bits(larger(to_a, to_b)), to_a >= to_b
-        left_lead, right_lead = left_from_a - left["hangs"], right_from_b - right["hangs"]
-        last = _last_before(
-            backbones, left_lead + right_a, left["index"], right["index"] - 1, is_unit
-        )
-        lasts[i] = choose((left_a < right_a) & (right_b < left_b), last, 0)
-        lefts[i], left_leads[i] = left["index"], bits(left_lead)
-        rights[i], right_leads[i] = right["index"], bits(right_lead)
-
-
-@kernel
-def radius_of_two(index: tuple[Backbones, bool], batch: Batch) -> None:
-    """A step for targets that are all in one tree. The flag asks for the worst target too."""
-    backbones, locates = index
-    place, marks, worst = backbones.place, backbones.marks, batch.first
-    if len(backbones.guide):
-        for i in range(len(worst)):
-            prefetch(place, batch.u[ahead(worst, i)])
-            prefetch(place, batch.v[ahead(worst, i)])
-            prefetch(marks, place[unsigned(batch.u[i])]["index"])
-            prefetch(marks, place[unsigned(batch.v[i])]["index"])
-        _share_backbone(backbones, batch, False)
-    else:
-        _share_backbone(backbones, batch, True)
-    (lefts, rights, lasts, a_is_worse), (left_leads, right_leads) = batch.work[:4], batch.wide_work
-    example = marks[0]["left"]
-    for i in range(len(lasts)):
-        batch.lacking[i] = rights[i] == 0
-    for i in range(len(lasts)):
-        prefetch(marks, lasts[ahead(lasts, i)] + 1)
-        last, to_ends = unsigned(lasts[i]), number_of(batch.values[i], example)
-        to_left = choose(last, marks[last]["left"] - number_of(left_leads[i], example), 0)
-        to_right = choose(
-            last, marks[unsigned(last + 1)]["right"] - number_of(right_leads[i], example), 0
-        )
-        batch.values[i] = bits(larger(to_ends, larger(to_left, to_right)))
-        if locates:
-            # A target that hangs beyond a site is never farther from it than that end is.
-            farthest, worst[i] = to_ends, backbones.node[1 if a_is_worse[i] else -1]
-            target = backbones.worst[last]["left"]
-            if to_left > farthest and place[target]["index"] > lefts[i]:
-                farthest, worst[i] = to_left, target
-            target = backbones.worst[last + 1]["right"]
-            if to_right > farthest and place[target]["index"] < rights[i]:
-                worst[i] = target

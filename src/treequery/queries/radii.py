@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from treequery.kernels import diameters
+from treequery.kernels import diameters, radii
 from treequery.kernels.diameters import Backbones
+from treequery.kernels.small_batches import MOST
 from treequery.kernels.steps import Step
 from treequery.kernels.types import Positions
 from treequery.model.forest import Forest, Found
@@ -16,6 +17,8 @@ from treequery.queries.query import Query
 from treequery.queries.results import Located, Span
 from treequery.runtime.lazy import Rebuilds, kept, once
 from treequery.runtime.threads import together
+
+_IDS = {int, str, np.int64, np.int32, np.str_}
 
 
 class _Targets(Rebuilds):
@@ -39,9 +42,9 @@ class _Targets(Rebuilds):
         def explain(_: Forest, *pair: int) -> str:
             return coverage.explain_unserved(np.array(pair), targets)
 
-        step: Step = diameters.radius_of_two, (self.backbones, locate)
+        step: Step = radii.radius_of_two, (self.backbones, locate)
         if len(self.backbones.ends) > 1:
-            step = diameters.radius_in_several_trees, self.backbones
+            step = radii.radius_in_several_trees, self.backbones
         kinds: list[Kind] = (
             [coverage.number, coverage.forest.names] if locate else [coverage.number]
         )
@@ -65,7 +68,7 @@ def _targets(model: Model, positions: Positions | None) -> _Targets:
 
 @kept
 def eccentricity_query(model: Model) -> Query:
-    step = diameters.eccentricity, _all_nodes(model).backbones
+    step = radii.eccentricity, _all_nodes(model).backbones
     return Query([step], "u or None", [coverage_of(model).number])
 
 
@@ -93,21 +96,18 @@ def center(model: Model) -> Any:
 
 
 def _as_pair(sites: Any) -> tuple[Any, Any] | None:
-    """The first and the last site of each set, if it is plain that no set has more."""
-    if type(sites) is np.ndarray and sites.ndim in (1, 2) and 0 < sites.shape[-1] <= 2:
-        columns = sites.T
-        return columns[0], columns[-1]
-    if type(sites) in (list, tuple) and sites:
-        if type(sites[0]) in (int, str):
-            return (
-                (sites[0], sites[-1]) if len(sites) <= 2 and type(sites[-1]) in (int, str) else None
-            )
-        if type(sites[0]) in (list, tuple) and len(sites[0]) == 2:
-            try:
-                first, last = zip(*sites, strict=True)
-            except (TypeError, ValueError):
-                return None
-            return (first, last) if type(first[0]) in (int, str) else None
+    """The first and the last site of each set, for a small batch of sets of one or two."""
+    if type(sites) is np.ndarray:
+        is_small = sites.ndim in (1, 2) and len(sites) <= MOST and sites.shape[-1] in (1, 2)
+        return (sites.T[0], sites.T[-1]) if is_small else None
+    if type(sites) not in (list, tuple) or not 0 < len(sites) <= MOST:
+        return None
+    kinds = set(map(type, sites))
+    if kinds <= _IDS:
+        return (sites[0], sites[-1]) if len(sites) <= 2 else None
+    if kinds <= {list, tuple} and set(map(len, sites)) == {2}:
+        firsts, lasts = zip(*sites, strict=True)
+        return firsts, lasts
     return None
 
 

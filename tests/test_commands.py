@@ -408,7 +408,7 @@ def test_plot_passes_its_options_on(cli, towns, tmp_path):
     keywords = {"color": "km", "xy": ("price", "elevation"), "labels": ["Saltby", "Owlden"]}
     cases = {
         "--color=km --xy=price,elevation --labels=Saltby,Owlden": keywords,
-        "--layout=radial --label-by=kind": {"layout": "radial", "label_by": "kind"},
+        "--layout=radial --label=kind": {"layout": "radial", "label_by": "kind"},
     }
     for options, keywords in cases.items():
         assert cli("plot", *TOWNS, *options.split(), "-o", tmp_path / "a.png") == (0, "", "")

@@ -268,7 +268,7 @@ def place(**given: object) -> int:
 @options.choice("--layout", "rectangular", "radial", help="How to lay the tree out.")
 @options.several("--xy", "X,Y", help="Draw each node where these two columns say.")
 @options.nodes("--labels", help="Name these nodes.")
-@options.column("--label-by", help="What to call the nodes. [default: their ids]")
+@options.column("--label", "label_by", help="What to call the nodes. [default: their ids]")
 @options.nodes("--sites", help="Colour the tree by the nearest of these.")
 @options.nodes("--targets", help="The nodes to serve. [default: all; for Newick, tips]")
 @click.option("--from", "start", metavar="ID", help="Draw the route from this node instead.")

@@ -71,7 +71,7 @@ def plot(work: Workspace, **options: object) -> None:
     draw = next((draw for draw, takes in _PICTURES.items() if given.keys() <= takes), None)
     if draw is None:
         raise InputError(
-            "a file holds one picture: the tree (--color, --layout, --xy, --labels, --label-by,"
+            "a file holds one picture: the tree (--color, --layout, --xy, --labels, --label,"
             " --on), the nearest sites (--sites, --targets), or a route (--from, --to, --value,"
             " --on, --skip-missing)"
         )

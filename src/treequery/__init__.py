@@ -26,12 +26,15 @@ if TYPE_CHECKING:
     from treequery.distributed import dask_pairs
     from treequery.plotting.routes import plot_route
     from treequery.plotting.trees import plot, plot_coverage
-    from treequery.queries.least_sum import LeastSum
-    from treequery.queries.neighbours import NearestSite
-    from treequery.queries.paths import Paths
-    from treequery.queries.placement import Placement
-    from treequery.queries.results import Located, Span
-    from treequery.queries.within import Within
+    from treequery.queries.results import (
+        LeastSum,
+        Located,
+        NearestSite,
+        Paths,
+        Placement,
+        Span,
+        Within,
+    )
     from treequery.runtime.threads import set_threads
 
 __version__ = "0.2.0"
@@ -69,16 +72,16 @@ __all__ = [
 # Imported on first use, so that a command waits only for what it needs.
 _HOMES = {
     "Along": "api.along",
-    "LeastSum": "queries.least_sum",
+    "LeastSum": "queries.results",
     "Located": "queries.results",
     "Monoid": "api.monoid",
-    "NearestSite": "queries.neighbours",
-    "Paths": "queries.paths",
-    "Placement": "queries.placement",
+    "NearestSite": "queries.results",
+    "Paths": "queries.results",
+    "Placement": "queries.results",
     "Span": "queries.results",
     "Subtrees": "api.subtrees",
     "Tree": "api.tree",
-    "Within": "queries.within",
+    "Within": "queries.results",
     "check": "api.checking",
     "dask_pairs": "distributed",
     "plot": "plotting.trees",

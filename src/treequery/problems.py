@@ -12,7 +12,9 @@ from treequery.errors import InputError
 from treequery.io.contest import Numbers, write_lines
 from treequery.model import building
 from treequery.model.model import Model
+from treequery.queries import radii, routes
 from treequery.queries.batch import RAISE
+from treequery.queries.values import values_of
 from treequery.runtime.types import Array
 
 
@@ -23,10 +25,7 @@ def _tree(edges: Array) -> Model:
 
 def _max_rise(values: Array, edges: Array, u: Array, v: Array | None, steps: Array | None) -> Array:
     """As `Tree.along(values).max_rise(u, v, steps=steps)`."""
-    from treequery.queries.routes import RouteValues
-    from treequery.queries.values import values_of
-
-    along = RouteValues([values_of(_tree(edges), values, on_edges=False)])
+    along = routes.RouteValues([values_of(_tree(edges), values, on_edges=False)])
     return np.asarray(along.ask("max_rise", u, v, steps, False, RAISE))
 
 
@@ -40,9 +39,7 @@ def merchant(prices: Array, edges: Array, queries: Array) -> Array:
 
 def hotels(_: Array, edges: Array, queries: Array) -> Array:
     """As `Tree.covering_radius(queries)`."""
-    from treequery.queries.radii import covering_radius
-
-    return np.asarray(covering_radius(_tree(edges), queries, None, False, RAISE))
+    return np.asarray(radii.covering_radius(_tree(edges), queries, None, False, RAISE))
 
 
 PROBLEMS = {"climb": climb, "merchant": merchant, "hotels": hotels}

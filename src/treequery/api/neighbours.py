@@ -19,10 +19,9 @@ from treequery.api.types import (
     Values,
 )
 from treequery.queries import clusters, counts, neighbours, site_index, within
+from treequery.queries import radius as reach
 from treequery.queries.batch import RAISE
-from treequery.queries.neighbours import NearestSite
-from treequery.queries.radius import nodes_and_limits
-from treequery.queries.within import Within
+from treequery.queries.results import NearestSite, Within
 
 Among: TypeAlias = Literal["all", "ancestors", "descendants"]
 Sites: TypeAlias = Node | Nodes | None
@@ -234,7 +233,7 @@ class Neighbours(TreeBase):
         60
         """
         index = site_index.index_of_any(self._model, sites, "all")
-        return counts.count_within(index, *nodes_and_limits(self._model, u, radius), weights)
+        return counts.count_within(index, *reach.nodes_and_limits(self._model, u, radius), weights)
 
     def clusters(
         self,

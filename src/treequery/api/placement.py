@@ -2,14 +2,12 @@
 
 from typing import Literal, overload
 
-from treequery.api.loads import Summing
+from treequery.api.base import TreeBase
 from treequery.api.types import Count, Node, Nodes, Values
 from treequery.errors import InputError
 from treequery.inputs.cells import step_counts
-from treequery.queries import least_sum, placement
-from treequery.queries.coverage import coverage_of
-from treequery.queries.least_sum import LeastSum
-from treequery.queries.placement import Placement
+from treequery.queries import coverage, least_sum, placement
+from treequery.queries.results import LeastSum, Placement
 
 
 def _site_count(k: object) -> int:
@@ -19,7 +17,7 @@ def _site_count(k: object) -> int:
     return int(count)
 
 
-class Placing(Summing):
+class Placing(TreeBase):
     @overload
     def place_sites(
         self,
@@ -127,7 +125,7 @@ class Placing(Summing):
         if among == "ancestors":
             self._rooted("a site among ancestors")
         return placement.place_sites(
-            coverage_of(self._model),
+            coverage.coverage_of(self._model),
             None if k is None else _site_count(k),
             radius,
             candidates,

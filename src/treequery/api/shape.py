@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from treequery.api.base import TreeBase
 from treequery.api.types import Column, Count, Integers, Items, Node, Nodes
 from treequery.model.forest import Forest, Found
-from treequery.queries import lineage, paths, rollups
+from treequery.queries import lineage, path_text, paths, rollups
 from treequery.queries.batch import RAISE
-from treequery.queries.path_text import path_text
-from treequery.queries.paths import Paths
+from treequery.queries.results import Paths
 from treequery.queries.routes import ROOT
 from treequery.runtime.types import Array
 
@@ -306,4 +305,4 @@ class Shape(TreeBase):
         array(['0 > 1 > 4', '0 > 2'], dtype=object)
         """
         self._rooted("path_text")
-        return path_text(self._model, u, label, sep)
+        return path_text.path_text(self._model, u, label, sep)

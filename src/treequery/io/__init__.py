@@ -1,1 +1,11 @@
-"""Files and frames: readers make a `Model`, and writers take one."""
+"""Files and frames: readers make a `Model`, and writers take one.
+
+`from treequery.io import x` loads x at its first use: a run pays only for its own work.
+"""
+
+from typing import TYPE_CHECKING
+
+from treequery.runtime.lazy import modules_on_first_use
+
+if not TYPE_CHECKING:
+    __getattr__ = modules_on_first_use(__name__)

@@ -10,7 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from treequery.kernels.steps import Queries, invoke, run
-from treequery.runtime.intrinsics import address_of, array_at, bits, float_of, on_stack, peek
+from treequery.runtime.intrinsics import (
+    address_of,
+    array_at,
+    bits,
+    float_of,
+    on_stack,
+    peek,
+    prefetch,
+)
 from treequery.runtime.jit import brief_kernel, inline
 from treequery.runtime.objects import (
     add_reference,
@@ -44,6 +52,7 @@ DTYPES = tuple(map(np.dtype, (np.int64, np.float64, np.bool_, object)))
 
 _NO_DEFAULT, _UNUSUAL, _SCALAR = -1, -2, -1
 _EXACT_IN_FLOAT = 2**53
+_FEW = 16  # queries; the steps look ahead by themselves in a longer batch
 
 _new_keys = on_stack(np.int64, 3 * MOST)
 _new_nodes = on_stack(np.int32, 4 * MOST)
@@ -78,6 +87,7 @@ class Question(NamedTuple):
     has_text_ids: bool
     ends: int  # 1 for `u`, 2 for `u` and `v`
     takes_k: bool
+    tables: Int64s  # the start and the item size of each array by position that the steps read
     fields: Int64s  # what each holds; numbers come before nodes
     numbers: int  # how many of the fields are not nodes
     names: Int64s  # by position
@@ -277,6 +287,15 @@ def _look_up(question: Question, arguments: Object, count: int, keys: Array, nod
     return is_plain
 
 
+@inline
+def _prefetch_tables(tables: Array, nodes: Array) -> None:
+    """So that the steps wait for memory together, and not one after the other."""
+    for table in range(0, len(tables), 2):
+        start, size = tables[table], tables[table + 1]
+        for node in nodes:
+            prefetch(_bools_at(start, 0), size * node)
+
+
 @brief_kernel
 def ask(question: Question, arguments: Object) -> Object:
     """`arguments` is the default, then `u`, and then `v` and `k` if the question has them."""
@@ -290,6 +309,7 @@ def ask(question: Question, arguments: Object) -> Object:
     if _UNUSUAL in (size, default_kind) or not _look_up(question, arguments, count, keys, nodes):
         return _as_object(python.declined, OBJECT)
     at, ends = address_of(nodes), question.ends
+    _prefetch_tables(question.tables, _int32s_at(at, ends * count if count <= _FEW else 0))
     queries = Queries(
         _int32s_at(at, count),
         _int32s_at(at + 4 * count, count * (ends - 1)),

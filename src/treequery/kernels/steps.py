@@ -171,6 +171,16 @@ class Steps:
         self._held = [(step.hold(index), index) for step, index in steps]
         self.addresses = np.array([words.ctypes.data for words, _ in self._held], np.int64)
 
+    def tables(self, size: int) -> list[Array]:
+        """The arrays in the indexes that have at least so many items, each once."""
+        parts, found = [index for _, index in self._held], {}
+        for part in parts:
+            if isinstance(part, tuple):
+                parts.extend(part)
+            elif isinstance(part, np.ndarray) and len(part) >= size:
+                found[id(part)] = part
+        return list(found.values())
+
     def run(
         self,
         u: Positions,

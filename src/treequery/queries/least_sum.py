@@ -12,7 +12,6 @@ out, and its j-th sum is exact too. If the check fails, the next pass assumes a 
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +24,7 @@ from treequery.queries.coverage import coverage_of
 from treequery.queries.median_pass import run_pass
 from treequery.queries.placement import Siting
 from treequery.queries.radii import eccentricity_query
+from treequery.queries.results import LeastSum
 from treequery.queries.savings import savings_of
 from treequery.queries.structure import ids_in_row_order
 from treequery.queries.totals import plain_lengths, target_weights
@@ -35,26 +35,6 @@ MAX_NODES_TIMES_SITES = 10**8
 MAX_WHOLE_TOTAL = 2**51  # the pass works in floats, which add such integers exactly
 
 _HEADROOM = 2.0**18  # a float may be added to one this much larger, and keeps ten digits
-
-
-class LeastSum(NamedTuple):
-    """What `Tree.place_sites` gives for ``objective="sum"``.
-
-    Attributes
-    ----------
-    sites : ndarray
-        The new sites, in the order of `Tree.nodes`.
-    total : int or float
-        The weighted sum of the distances from the targets to their nearest site, new or existing.
-
-    Examples
-    --------
-    >>> tq.Tree.from_parents([-1, 0, 1, 2, 3]).place_sites(1, objective="sum")
-    LeastSum(sites=array([2]), total=6)
-    """
-
-    sites: Array
-    total: int | float
 
 
 def _power_of_two_near(number: float) -> float:

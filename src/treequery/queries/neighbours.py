@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Generic, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from treequery.kernels.parts import WALKER
 from treequery.limits import require_memory
 from treequery.queries.batch import RAISE, Kind, Omitted, answer
 from treequery.queries.query import Query
-from treequery.queries.results import Place, Value
+from treequery.queries.results import NearestSite
 from treequery.queries.site_index import SiteIndex
 from treequery.queries.values import lengths_of
 from treequery.runtime.lazy import kept
@@ -29,19 +29,6 @@ _ONE_NODE = (int, str, np.integer)
 _USUAL_DEFAULTS = (type(None), int, str)
 
 Fill: TypeAlias = Callable[[Array, Array, Array], None]  # from `u`, a stretch of both outputs each
-
-
-class NearestSite(NamedTuple, Generic[Place, Value]):
-    """The nearest site, and how far it is. For a batch, or with `k`, each is an array.
-
-    Examples
-    --------
-    >>> tq.Tree.from_parents([-1, 0, 1]).nearest_site([0], 2)
-    NearestSite(site=0, distance=2)
-    """
-
-    site: Place
-    distance: Value
 
 
 def _number(index: SiteIndex) -> str:

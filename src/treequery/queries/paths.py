@@ -1,42 +1,21 @@
 """Whole routes, as a long table of their nodes."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treequery.kernels import trails
 from treequery.kernels.gather import take
 from treequery.limits import require_memory
 from treequery.model.forest import Forest
 from treequery.queries.batch import RAISE, answer
+from treequery.queries.results import Paths
 from treequery.queries.routes import ROOT
 from treequery.runtime.threads import spread
 from treequery.runtime.types import Array
 
 _BYTES_A_ROW = 20  # its query and its node, and at times the position of that
 _ROWS_A_TASK = 1 << 18
-
-
-class Paths(NamedTuple):
-    """The long table of `Tree.paths`: a row for each node of each route.
-
-    Attributes
-    ----------
-    query : ndarray of int64
-        The index of the route in the flattened batch, in order.
-    node : ndarray of ids
-        The nodes of each route, from its start to its end.
-
-    Examples
-    --------
-    >>> tq.Tree.from_parents([-1, 0, 1]).paths([2, 0])
-    Paths(query=array([0, 0, 0, 1]), node=array([2, 1, 0, 0]))
-    """
-
-    query: NDArray[np.int64]
-    node: NDArray[np.int64 | np.object_]
 
 
 def starts_of(sizes: Array) -> Array:

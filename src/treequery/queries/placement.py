@@ -2,7 +2,7 @@
 
 import math
 import sys
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,28 +12,9 @@ from treequery.kernels.gather import take
 from treequery.kernels.types import Positions
 from treequery.queries.coverage import Coverage
 from treequery.queries.radius import limits
+from treequery.queries.results import Placement
 from treequery.queries.structure import ids_in_row_order
 from treequery.runtime.types import Array
-
-
-class Placement(NamedTuple):
-    """What `Tree.place_sites` gives for the radius objective.
-
-    Attributes
-    ----------
-    sites : ndarray
-        The new sites, in the order of `Tree.nodes`.
-    radius : int or float
-        The largest distance from a target to the site that serves it, new or existing.
-
-    Examples
-    --------
-    >>> tq.Tree.from_parents([-1, 0, 1, 2, 3]).place_sites(1)
-    Placement(sites=array([2]), radius=2)
-    """
-
-    sites: Array
-    radius: int | float
 
 
 class Siting:

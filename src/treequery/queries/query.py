@@ -21,6 +21,7 @@ _FIELDS = {
     "float64": small_batches.FLOAT,
     "bool": small_batches.FLAG,
 }
+_CACHED_NODES = 50_000  # a smaller tree stays in the cache
 
 
 class Query:
@@ -106,12 +107,14 @@ class Query:
             _FIELDS[kind] if isinstance(kind, str) else small_batches.NODE for kind in self._kinds
         ]
         find, index = _finder(forest)
+        tables = self._steps.tables(max(len(forest), _CACHED_NODES))
         question = small_batches.Question(
             steps=self._steps.addresses,
             find=find.hold(index),
             has_text_ids=forest.has_text_ids,
             ends=self._ends,
             takes_k=self._takes_k,
+            tables=np.array([(one.ctypes.data, one.itemsize) for one in tables], np.int64).ravel(),
             fields=np.array(fields, np.int64),
             numbers=len(self._numbers),
             names=addresses(ids) if ids.dtype == object else ids,

@@ -11,6 +11,7 @@ from treequery.kernels.steps import Step
 from treequery.kernels.types import Positions
 from treequery.model.forest import Forest, Found
 from treequery.model.model import Model
+from treequery.queries import site_sets
 from treequery.queries.batch import Kind
 from treequery.queries.coverage import Coverage, coverage_of
 from treequery.queries.query import Query
@@ -134,7 +135,5 @@ def covering_radius(model: Model, sites: Any, targets: Any, locate: bool, defaul
     if sets.shape[-1] in (1, 2) and (wanted is None or len(wanted)):
         query = _targets(model, wanted).pairs_query(locate)
         return query.in_chunks(forest, default, Found(sets[..., 0]), Found(sets[..., -1]))
-    from treequery.queries import site_sets
-
     fields = site_sets.covering_radius(coverage_of(model), sets, wanted, locate, default)
     return Located(*fields) if locate else fields[0]

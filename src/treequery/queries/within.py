@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from treequery.errors import InputError, TooLargeError
 from treequery.kernels import searches
@@ -15,6 +14,7 @@ from treequery.limits import require_memory
 from treequery.model.model import Model
 from treequery.queries.counts import count_within
 from treequery.queries.radius import nodes_and_limits
+from treequery.queries.results import Within
 from treequery.queries.site_index import SiteIndex, index_of_any
 from treequery.runtime.lazy import once
 from treequery.runtime.threads import spread
@@ -23,20 +23,6 @@ from treequery.runtime.types import Array
 _QUERIES = 1 << 12  # in a chunk
 _PIECE = 1 << 20  # rows
 _ROW_BYTES = 36  # in the table, and in the pieces that it is joined from
-
-
-class Within(NamedTuple):
-    """A long table, with a row for each site that is within the radius of a query.
-
-    Examples
-    --------
-    >>> tq.Tree.from_parents([-1, 0, 1]).within([2], 1)
-    Within(query=array([0, 0]), node=array([2, 1]), distance=array([0, 1]))
-    """
-
-    query: NDArray[np.int64]
-    node: NDArray[np.int64 | np.object_]
-    distance: NDArray[np.int64 | np.float64]
 
 
 class _Piece(NamedTuple):

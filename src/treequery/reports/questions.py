@@ -14,8 +14,8 @@ from treequery.errors import InputError
 from treequery.inputs.cells import Cells
 from treequery.model.columns import to_series
 from treequery.model.forest import Found
+from treequery.queries import path_text
 from treequery.queries.batch import UNNAMED
-from treequery.queries.path_text import packed_path_text
 from treequery.reports import choosing, groups
 from treequery.reports.columns import cells_by_node, rows_of
 from treequery.runtime.lazy import once
@@ -148,7 +148,7 @@ def _lineage(batch: Batch, by: str) -> pl.DataFrame:
 
 def _path_text(batch: Batch, _: str) -> pl.Series:
     """Polars takes the text in parts, since it may be gigabytes and is copied on the way."""
-    text = packed_path_text(model_of(batch.tree), batch.u, batch.options.label, "/")
+    text = path_text.packed_path_text(model_of(batch.tree), batch.u, batch.options.label, "/")
     longest = int(text.sizes().max(initial=0)) + 1
     step = max(_BYTES_A_PART // longest, 1)
     parts = [to_series("", text[at : at + step]) for at in range(0, max(len(text), 1), step)]

@@ -4,30 +4,21 @@ Each is a definition for `numba.extending.intrinsic`: from the types of its argu
 a signature and a function that builds the instructions.
 """
 
-import importlib
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from treequery.runtime.lazy import Later
 from treequery.runtime.types import Dtype
 
 # Marks an index as not negative, which spares Numba the test for counting from the end.
 unsigned: Callable[[Any], Any] = np.uint32
 
 
-class _Later:
-    """A module that is imported only when something is compiled."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(importlib.import_module(self._name), name)
-
-
-ir, numba = _Later("llvmlite.ir"), _Later("numba")
-types, cgutils = _Later("numba.types"), _Later("numba.core.cgutils")
+# Imported only when something is compiled.
+ir, numba = Later("llvmlite.ir"), Later("numba")
+types, cgutils = Later("numba.types"), Later("numba.core.cgutils")
 
 
 class Intrinsic:

@@ -2,7 +2,9 @@
 
 import _thread
 import functools
+import importlib
 import os
+import types
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
@@ -71,3 +73,23 @@ def kept(build: Callable[[Owner], T]) -> Callable[[Owner], T]:
         return once(store, build, functools.partial(build, owner))
 
     return get
+
+
+class Later(types.ModuleType):
+    """Stands for the module of its name, which is imported when something in it is first used."""
+
+    def __getattr__(self, name: str) -> Any:
+        module = importlib.import_module(self.__name__)
+        vars(self)[name] = found = getattr(module, name)
+        return found
+
+
+def modules_on_first_use(package: str) -> Callable[[str], Later]:
+    """A package's `__getattr__`, with which `from package import module` imports nothing yet."""
+
+    def later(name: str) -> Later:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return Later(f"{package}.{name}")
+
+    return later

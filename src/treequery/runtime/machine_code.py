@@ -36,7 +36,8 @@ class Function:
     def __init__(self, function: Any, label: str | None = "", brief: bool = False) -> None:
         self.function, self.label, self.brief = function, label, brief
         self.name = ".".join(filter(None, (function.__module__, function.__name__, label)))
-        _read(function.__module__ if label is not None else __name__)
+        if label is not None and not _has_library():
+            _stamp(function.__module__)  # now, so that it describes the source that was imported
 
     def __call__(self, *arguments: Any) -> Any:
         return self.function(*arguments)
@@ -53,7 +54,7 @@ def inline(function: Compiled) -> Compiled:
 
 @functools.cache
 def _read(module: str) -> tuple[bytes, list[str]]:
-    """A module's source, and the modules that it imports. Read at import: it is what runs."""
+    """A module's source, and the modules that it imports."""
     try:
         with open(os.path.join(_SOURCES, *module.split(".")) + ".py", "rb") as file:
             source = file.read()
@@ -90,9 +91,14 @@ def _checks_bounds() -> bool:
 
 
 @functools.cache
+def _has_library() -> bool:
+    return os.path.exists(LIBRARY)
+
+
+@functools.cache
 def _library() -> ctypes.CDLL | None:
     """On x86-64, it is built for level 3: AVX2 and its contemporaries."""
-    if os.path.exists(LIBRARY) and not _checks_bounds():
+    if _has_library() and not _checks_bounds():
         extensions = np.show_config("dicts")["SIMD Extensions"]
         usable = {*extensions["baseline"], *extensions.get("found", ())}
         if os.uname().machine != "x86_64" or usable & {"AVX2", "X86_V3"}:

@@ -16,7 +16,15 @@ from matplotlib.lines import Line2D
 from treequery.api.types import Values
 from treequery.model.model import Model
 from treequery.plotting.naming import as_text, cells_by_position
-from treequery.plotting.pictures import INK, NAME_POINTS, PLAIN, counted, inches_for, wrapped
+from treequery.plotting.pictures import (
+    INK,
+    NAME_POINTS,
+    PLAIN,
+    counted,
+    inches_for,
+    size_in_points,
+    wrapped,
+)
 from treequery.runtime.types import Array
 
 # The first eight can be told apart with the common kinds of colour blindness.
@@ -30,6 +38,7 @@ _OTHERS = "#6e6e6e"
 _SHADES = 64  # of a scale
 _MOST_BANDS = 10  # distinct whole numbers that get a band each
 _LEGEND_LETTERS = 36
+_SCALE_POINTS = 190  # about how long a scale is
 
 
 class Scale(NamedTuple):
@@ -49,22 +58,23 @@ class Colouring(NamedTuple):
     on_edges: bool = False
 
     @property
-    def key_inches(self) -> float:
-        """About how wide its legend or scale is."""
-        if self.legend:
-            return 0.6 + inches_for([self.title, *(words for words, _ in self.legend)])
-        return 1 if self.scale else 0
+    def key_inches(self) -> tuple[float, float]:
+        """About how wide and how high its legend or scale is."""
+        if not self.legend:
+            return (1, 3) if self.scale else (0, 0)
+        texts = [self.title, *(words for words, _ in self.legend)]
+        return 0.6 + inches_for(texts), 0.6 + 0.18 * sum(1 + text.count("\n") for text in texts)
 
 
 def plain(nodes: int) -> Colouring:
     return Colouring(np.zeros(nodes + 1, np.int8), [INK])
 
 
-def of_values(model: Model, given: Values, on_edges: bool) -> Colouring:
+def of_values(model: Model, given: Values, on_edges: bool, name: str | None) -> Colouring:
     """A scale for numbers and dates, and a legend for all else."""
     values, missing = cells_by_position(model, given, on_edges, "colours")
     has_gaps = bool(missing.sum() > 1 + on_edges * model.forest.trees)  # a root has no edge
-    title = given if isinstance(given, str) else str(getattr(given, "name", None) or "")
+    title = name or (given if isinstance(given, str) else str(getattr(given, "name", "") or ""))
     known = values[~missing]
     if known.dtype == object and all(type(one) in (int, float, Decimal) for one in known):
         known = known.astype(float)
@@ -151,7 +161,7 @@ def draw_key(ax: Axes, colouring: Colouring) -> None:
         draw_legend(ax, lines, [words for words, _ in colouring.legend], colouring.title)
     if scale := colouring.scale:
         shades = ScalarMappable(scale.norm, colors.ListedColormap(list(colouring.colours[1:])))
-        shrink = min(1, 2.6 * ax.figure.dpi / ax.bbox.height)  # to about so many inches
+        shrink = min(1, _SCALE_POINTS / size_in_points(ax)[1])
         bar = ax.figure.colorbar(
             shades, ax=ax, ticks=scale.ticks, format=scale.words, shrink=shrink, pad=0.02
         )

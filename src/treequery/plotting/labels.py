@@ -16,11 +16,11 @@ from matplotlib.collections import LineCollection
 from matplotlib.text import Annotation
 from matplotlib.transforms import Affine2D
 
-from treequery.plotting.pictures import NAME_POINTS, PLAIN
+from treequery.plotting.pictures import NAME_POINTS, PLAIN, size_in_points
 from treequery.runtime.types import Array
 
 # All sizes are in points, which are 1/72 inch.
-_SIDES = ((1, 0), (-1, 1), (1, 1), (-1, -1), (1, -1), (-1, 0), (0, 1), (0, -1))
+_SIDES = ((1, 0), (0, 1), (0, -1), (-1, 1), (-1, -1), (1, 1), (1, -1), (-1, 0))
 _LEADERS = (0, 12, 28)  # how much farther off a name may stand, at the end of a thin line
 _COST_OF_LEADER = 2  # for each point of it, in square points of hidden line
 _MOST_SAMPLES = 1_000_000  # of the lines
@@ -31,7 +31,7 @@ class Label(NamedTuple):
     text: str
     point: Array  # in the coordinates of the data
     gap: float = 4  # between the point and the name
-    outward: float | None = None  # for a tip, the angle at which its name goes on from its edge
+    outward: float | None = None  # the angle at which the name goes on from the end of a line
 
 
 class _Spot(NamedTuple):
@@ -119,7 +119,7 @@ class Names(Artist):
         x, y = label.point
         text = self._ax.annotate(label.text, (x, y), (0, 0), textcoords="offset points", **PLAIN)
         text.set(fontsize=NAME_POINTS, ha="center", va="center", zorder=6, in_layout=False)
-        text.set(rotation_mode="anchor", annotation_clip=False)
+        text.set(rotation_mode="anchor", multialignment="left", annotation_clip=False)
         return text
 
     def sizes(self, renderer: RendererBase | None = None) -> Array:
@@ -131,10 +131,12 @@ class Names(Artist):
         return np.reshape(sizes, (-1, 2)) * 72 / self._ax.figure.dpi
 
     def draw(self, renderer: RendererBase) -> None:
+        if not self._labels:
+            return
         ax = self._ax
         from_page = Affine2D().scale(ax.figure.dpi / 72).translate(*ax.bbox.p0)
         to_page = (ax.transData + from_page.inverted()).transform
-        page = _Page(ax.bbox.size * 72 / ax.figure.dpi, to_page(self._lines))
+        page = _Page(size_in_points(ax), to_page(self._lines))
         points = to_page(np.reshape([label.point for label in self._labels], (-1, 2)))
         for label, point in zip(self._labels, points, strict=True):
             if page.holds(point):

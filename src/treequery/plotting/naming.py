@@ -8,7 +8,7 @@ from treequery.api.types import Values
 from treequery.errors import InputError
 from treequery.inputs.cells import cells, column, gaps, unboxed
 from treequery.model import keys
-from treequery.model.columns.stored import take_from_array
+from treequery.model.columns.stored import sources, take_from_array
 from treequery.model.invented import invented_ids, labels_of
 from treequery.model.matching import rows_of
 from treequery.model.model import Model
@@ -24,15 +24,23 @@ def cells_by_position(
     rows = forest.edge_row if on_edges else forest.row
     if isinstance(given, str):
         if forest.edges is not None and model.columns[given].on_edges != on_edges:
-            raise InputError(f"{what} are on nodes, and the column {given!r} is on the edges")
+            asked = "edges" if on_edges else "nodes"
+            raise InputError(
+                f"{what} are for {asked}, and the column {given!r} has no cells for them"
+            )
         source = cells(model.columns.array(given))
     elif keys.has_keys(given):
         source = column(keys.without_keys(given), what)
         own_rows, count = rows_of(forest, given, on_edges, what)
         assert own_rows is not None
-        rows = keys.sources(own_rows, count)[rows]
+        rows = sources(own_rows, count)[rows]
     else:
-        source = column(given, f"{what}, one for each node", len(forest))
+        is_by_edge = on_edges and forest.edges is not None
+        source = column(
+            given,
+            f"{what}, one for each {'edge' if is_by_edge else 'node'}",
+            forest.rows if is_by_edge else len(forest),
+        )
     has_no_cell = (rows < 0) | (forest.depth == 0 if on_edges else False)
     has_no_cell[0] = True
     taken = take_from_array(unboxed(source), rows, has_no_cell)

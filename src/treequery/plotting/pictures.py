@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from treequery.errors import InputError, MissingExtraError
 from treequery.io import files, output
+from treequery.runtime.types import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,6 +20,7 @@ INCHES_A_LETTER = 0.07  # at that size, with some to spare
 _FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
 _DOTS_AN_INCH = 150
 _MOST_LETTERS = 300
+_POINTS_A_TITLE_LETTER = 5.5
 
 
 def require_matplotlib() -> None:
@@ -44,6 +46,12 @@ def canvas(ax: "Axes | None", width: float, height: float) -> "tuple[Figure, Axe
     return figure, ax
 
 
+def size_in_points(ax: "Axes") -> Array:
+    """Its width and height. A point is 1/72 inch."""
+    size: Array = ax.bbox.size * 72 / ax.figure.dpi
+    return size
+
+
 def wrapped(text: str, width: int) -> str:
     """In lines of so many letters. Only text that would fill a paragraph loses its end."""
     if len(text) > _MOST_LETTERS:
@@ -59,7 +67,8 @@ def inches_for(texts: list[str]) -> float:
 
 
 def set_title(ax: "Axes", title: str) -> None:
-    ax.set_title(textwrap.fill(title, 85), loc="left", fontsize=11, **PLAIN)
+    letters = max(30, int(size_in_points(ax)[0] / _POINTS_A_TITLE_LETTER))
+    ax.set_title(textwrap.fill(title, letters), loc="left", fontsize=11, **PLAIN)
 
 
 def counted(count: int, thing: str) -> str:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _MOST_NAMED = 15  # nodes; on a longer route, only its ends and those of the rise are named
 _MOST_DOTS = 200
+_DASH = "\N{EN DASH}"
 _LINE = "#0072b2"
 
 
@@ -127,11 +128,12 @@ def plot_route(
         ids = (forest.edge_names if on_edges else forest.names).of(places)
         marked = [int(np.argmax(ids == end)) for end in (rise.start, rise.end)]
         _mark_rise(ax, *points[marked])
-        start = name_in_a_sentence(model, route[marked[0]])
-        end = name_in_a_sentence(model, route[marked[1] + on_edges])
-        verdict = f"largest rise {rise.value:.6g}, from {'the edge after ' * on_edges}{start}"
-        verdict += f" to {'the edge before ' * on_edges}{end}"
-        marked[1] += on_edges
+        nodes = [range(at, at + 1 + on_edges) for at in marked]  # an edge has two
+        start, end = (
+            _DASH.join(name_in_a_sentence(model, route[at]) for at in one) for one in nodes
+        )
+        verdict = f"largest rise {rise.value:.6g}, from {start} to {end}"
+        marked = [*nodes[0], *nodes[1]]
 
     first, last = (name_in_a_sentence(model, end) for end in route[[0, -1]])
     set_title(ax, f"{first} to {last}: {verdict}")

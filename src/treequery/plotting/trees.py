@@ -38,10 +38,10 @@ def _layout(tree: Tree, layout: str, xy: tuple[Values, Values] | None) -> layout
     if layout not in ("rectangular", "radial"):
         raise InputError(f'layout must be "rectangular" or "radial", not {layout!r}')
     if xy is None:
-        return layouts.radial(tree) if layout == "radial" else layouts.rectangular(tree)
+        return layouts.Radial(tree) if layout == "radial" else layouts.Rectangular(tree)
     if layout == "radial":
         raise InputError("xy (--xy) and a radial layout both say where nodes go: give one of them")
-    return layouts.in_coordinates(tree, xy)
+    return layouts.InCoordinates(tree, xy)
 
 
 def plot(
@@ -53,6 +53,7 @@ def plot(
     ax: "Axes | None" = None,
     *,
     label_by: Values | None = None,
+    name: str | None = None,
     on: Place | None = None,
 ) -> "Figure":
     """Draw a tree or a forest. It needs the `plot` extra.
@@ -75,6 +76,8 @@ def plot(
         Where to draw. By default, in a new figure whose size suits the tree.
     label_by : values, optional
         What to call the nodes. By default their ids, or a taxdump's names.
+    name : str, optional
+        What the legend or the scale calls the values. By default, the name of their column.
     on : {"nodes", "edges"}, optional
         Where the values of `color` are, as for `Tree.along`.
 
@@ -104,14 +107,14 @@ def plot(
     if color is None:
         colouring = colours.plain(len(tree))
     else:
-        colouring = colours.of_values(model, color, stand_on_edges(model, [color], on))
+        colouring = colours.of_values(model, color, stand_on_edges(model, [color], on), name)
     if label_by is None and model.origin.format == "dmp" and "name" in tree.columns:
         label_by = "name"
     if labels is None:
         named = choosing.by_default(model, placed, label_by)
     else:
         named = choosing.asked_for(model, labels, label_by)
-    return Drawing(model.forest, placed, colouring, named, ax).finish()
+    return Drawing(placed, colouring, named, ax).finish()
 
 
 def _colours_of_sites(tree: Tree, sites: Array) -> Array:
@@ -184,19 +187,21 @@ def plot_coverage(
         figure = plot(tree, ax=ax)
         set_title(ax or figure.axes[0], counted(len(tree), "node"))
         return figure
-    served = np.arange(1, len(tree) + 1) if targets is None else forest.locate_set(targets)
     radius, worst_id = tree.covering_radius(Found(chosen), targets, locate=True, default=None)
     worst = [] if worst_id is None else [forest.locate_one(worst_id, "plot_coverage")]
     if worst:
         verdict = f"the worst-served node is {name_in_a_sentence(model, worst[0])}, at {radius:.6g}"
+    elif targets is not None and not forest.locate_set(targets).size:
+        verdict = "there are no targets"
     else:
-        verdict = "some targets are in a tree with no site" if served.size else "no targets"
+        verdict = "some targets are in a tree with no site"
 
-    layout, index = layouts.rectangular(tree), _colours_of_sites(tree, chosen)
+    layout, index = layouts.Rectangular(tree), _colours_of_sites(tree, chosen)
     marked = np.array([*worst, *(chosen if len(chosen) <= _MOST_NAMED_SITES else ())], int)
-    names = choosing.with_names(model, marked) | choosing.by_default(model, layout).names
+    named = choosing.by_default(model, layout)
+    named = named._replace(at_nodes=choosing.with_names(model, marked) | named.at_nodes)
     colouring = colours.Colouring(index, [colours.NO_VALUE, *colours.PALETTE])
-    drawing = Drawing(forest, layout, colouring, choosing.Named(names), ax)
+    drawing = Drawing(layout, colouring, named, ax)
     size = float(np.clip(45 / len(chosen) ** 0.4, 1.5, 9))  # so that many do not hide the tree
     for colour in np.unique(index[chosen]):
         style = {"color": colouring.colours[colour], "mec": "black", "mew": (size - 1.5) / 9}

@@ -16,8 +16,7 @@ from treequery.api.types import (
     Number,
     Numbers,
 )
-from treequery.model.forest import Found
-from treequery.queries import routes, structure
+from treequery.queries import matrix, routes, structure
 from treequery.queries.batch import RAISE
 
 
@@ -499,9 +498,8 @@ class Structure(TreeBase):
         forest = self._model.forest
         down = structure.matrix_axis(forest, rows, "rows")
         across = down if columns is None else structure.matrix_axis(forest, columns, "columns")
-        query = routes.distance_query(self._model)
-        matrix: Numbers = query.in_chunks(forest, default, Found(down[:, None]), Found(across))
-        return matrix
+        distances: Numbers = matrix.distance_matrix(self._model, down, across, default)
+        return distances
 
     @overload
     def path(self, u: Node, v: Node) -> Ids: ...

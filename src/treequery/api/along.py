@@ -5,11 +5,12 @@ from typing import overload
 from treequery.api.aggregate_types import Extreme, Rise, Total, TypedAs
 from treequery.api.monoid import Monoid, combiner_of
 from treequery.api.types import Count, Counts, Default, Floats, Node, Nodes, Number, Numbers
+from treequery.api.updating import NewValues, Updatable
 from treequery.queries.batch import RAISE
-from treequery.queries.routes import ROOT, RouteValues
+from treequery.queries.routes import ROOT
 
 
-class Along:
+class Along(Updatable):
     """Values on a tree's nodes or edges, made by `Tree.along`.
 
     Every method names its routes in one of three ways, with scalars or arrays:
@@ -21,6 +22,7 @@ class Along:
     Ends in different trees have no answer. A route over a missing value gives NaN, located at the
     first such value, unless gaps are skipped. An edge is located by the node below it or, in an
     edge list, by its row. Each aggregate builds its index on first use, in O(n).
+    The costs below are for values that have not changed; see `update`.
 
     Examples
     --------
@@ -29,8 +31,41 @@ class Along:
     array([7, 5])
     """
 
-    def __init__(self, values: RouteValues) -> None:
-        self._values = values
+    def update(self, nodes: Node | Nodes, *values: NewValues) -> None:
+        """Set some values in place. Later answers are those of a fresh object, dtype included.
+
+        The tree and its columns do not change. A query in another thread sees all or none of it.
+
+        Parameters
+        ----------
+        nodes : id or array of ids
+            On edges, as `locate` names them. One that is repeated takes its last value.
+        *values : number or array
+            For each column, a value for each node or one for all. None or NaN makes a gap.
+
+        Raises
+        ------
+        UnknownNodeError
+            If there is no such node or edge. After any error, nothing has changed.
+        InputError
+            If the values are not numbers, or do not fit the nodes; on edges, for a root.
+        RangeError
+            If a float or a gap would stand beside an integer above 2^53.
+
+        Notes
+        -----
+        O(log n) a value, for each aggregate in use. Routes then take O(log n) on most trees and
+        O(log^2 n) at worst, but in large batches, which rebuild the O(1) index.
+
+        Examples
+        --------
+        >>> prices = tq.Tree.from_parents([-1, 0, 1, 2]).along([5, 2, 9, 4])
+        >>> prices.update([1, 3], [0, 12])
+        >>> prices.max_rise(0, 3)
+        12
+        """
+        if not self._values.update_if_small(nodes, values):
+            self._update(nodes, values)
 
     @TypedAs[Rise]()
     def max_rise(

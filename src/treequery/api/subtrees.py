@@ -3,17 +3,17 @@
 from typing import Literal, overload
 
 from treequery.api.types import Default, Floats, Id, Ids, Node, Nodes, Number, Numbers
+from treequery.api.updating import NewValues, Updatable
 from treequery.queries.batch import RAISE
 from treequery.queries.results import Located
-from treequery.queries.subtrees import SubtreeValues
 
 
-class Subtrees:
+class Subtrees(Updatable):
     """Values on a tree's nodes or edges, made by `Tree.subtrees`.
 
     Each method answers for `u` with all its descendants or, on edges, for the edges below `u`.
     A missing value among them gives NaN, unless gaps are skipped. Each aggregate builds its table
-    on first use, in O(n).
+    on first use, in O(n). The costs below are for values that have not changed; see `update`.
 
     Examples
     --------
@@ -22,8 +22,35 @@ class Subtrees:
     7
     """
 
-    def __init__(self, values: SubtreeValues) -> None:
-        self._values = values
+    def update(self, nodes: Node | Nodes, values: NewValues) -> None:
+        """Set some values in place, by the rules of `Along.update`.
+
+        Parameters
+        ----------
+        nodes : id or array of ids
+            On edges, as `locate` names them. One that is repeated takes its last value.
+        values : number or array
+            A value for each node, or one for all. None or NaN makes a gap.
+
+        Raises
+        ------
+        UnknownNodeError, InputError, RangeError
+            As for `Along.update`. Nothing has changed then.
+
+        Notes
+        -----
+        O(log n) a value, for each aggregate in use. Subtrees then take O(log n), but in large
+        batches, which rebuild the O(1) table.
+
+        Examples
+        --------
+        >>> staff = tq.Tree.from_parents([-1, 0, 0, 1, 1]).subtrees([5, 2, 9, 4, 1])
+        >>> staff.update(3, 10)
+        >>> staff.sum(1)
+        13
+        """
+        if not self._values.update_if_small(nodes, (values,)):
+            self._update(nodes, (values,))
 
     @overload
     def sum(self, u: Node) -> Number: ...

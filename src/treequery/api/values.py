@@ -86,4 +86,5 @@ class WithValues(TreeBase):
         """
         self._rooted("subtrees")
         on_edges = stand_on_edges(self._model, [values], on)
-        return Subtrees(SubtreeValues(values_of(self._model, values, on_edges), bool(skip_missing)))
+        column = values_of(self._model, values, on_edges)
+        return Subtrees(SubtreeValues([column], bool(skip_missing)))

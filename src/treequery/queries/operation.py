@@ -34,10 +34,7 @@ class Combiner(Rebuilds):
                 f"the identity has {len(self.identity)} fields, but along() was given"
                 f" {len(columns)} columns of values"
             )
-        fields = tuple(
-            "int64" if isinstance(neutral, int) and values.given_as_integers else "float64"
-            for neutral, values in zip(self.identity, columns, strict=True)
-        )
+        fields = self.fields([values.given_as_integers for values in columns])
         rows = np.empty(len(columns[0].data), record_of(fields))
         for name, values in zip(rows.dtype.names or (), columns, strict=True):
             rows[name] = values.data if gaps is None else np.where(gaps, 0, values.data)
@@ -46,6 +43,12 @@ class Combiner(Rebuilds):
         compiled, kernels = once(self.kept, fields, lambda: self._compile(fields))
         self._require_associative(compiled, rows, fields)
         return kernels, rows
+
+    def fields(self, given_as_integers: Sequence[bool]) -> tuple[str, ...]:
+        return tuple(
+            "int64" if isinstance(neutral, int) and are_integers else "float64"
+            for neutral, are_integers in zip(self.identity, given_as_integers, strict=False)
+        )
 
     def failure(self) -> InputError:
         return InputError(

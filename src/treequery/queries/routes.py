@@ -1,8 +1,8 @@
 """Aggregates along routes: from values and the name of a route to a `Query`."""
 
 import enum
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,14 +13,14 @@ from treequery.kernels.fold import ENGINES, Engine, build_folds
 from treequery.kernels.steps import Step
 from treequery.model.forest import Forest
 from treequery.model.model import Model
-from treequery.queries.aggregates import AGGREGATES, recipe_for
+from treequery.queries.aggregates import AGGREGATES, Recipe, recipe_for
 from treequery.queries.batch import Kind, Omitted, answer
 from treequery.queries.operation import Combiner
 from treequery.queries.query import Query
 from treequery.queries.results import Located, Span
 from treequery.queries.structure import depth_query, hops_query, table_query
-from treequery.queries.values import Values, lengths_of
-from treequery.runtime.lazy import Rebuilds, kept, once
+from treequery.queries.values import Settled, lengths_of
+from treequery.runtime.lazy import kept, lazy, once
 from treequery.runtime.threads import together
 from treequery.runtime.types import Array
 
@@ -62,21 +62,34 @@ def name_route(v: object, steps: object) -> tuple[Route, object]:
     return _UPWARD, steps
 
 
-class _Index(NamedTuple):
-    """One operation over one set of values, ready for any route."""
+class Answers(NamedTuple):
+    """What follows a fold: the last steps, and the fields that they leave."""
 
-    fold: Step
     last_steps: Sequence[Step]
     kinds: Sequence[Kind]
     result: type[tuple[Any, ...]] | None
 
+    @classmethod
+    def of(cls, name: str, recipe: Recipe, values: Settled) -> "Answers":
+        forest, places = values.forest, recipe.engine.operation.places
+        last_steps = list(recipe.last_steps)
+        if places:
+            last_steps.append((steps.mark_lacking, steps.Signs(no_node=True)))
+        elif values.on_edges and AGGREGATES[name].needs_a_value:
+            last_steps.append((steps.mark_lacking, steps.Signs(equal_ends=True)))
+        names = [forest.edge_names if values.on_edges else forest.names] if places else []
+        return cls(last_steps, [recipe.answer, *names * places], (None, Located, Span)[places])
 
-class RouteValues(Rebuilds):
-    """Columns of values on one forest, with the indexes and the queries made of them so far."""
+    def query(self, first_steps: Sequence[Step], arguments: Any, explain: Any) -> Query:
+        every_step = [*first_steps, *self.last_steps]
+        return Query(every_step, arguments, self.kinds, explain, self.result, "steps")
 
-    def __init__(self, columns: Sequence[Values], skip_missing: bool = False) -> None:
-        self.columns, self.skip_missing = columns, skip_missing
-        self.forest, self.on_edges = columns[0].forest, columns[0].on_edges
+
+_Index: TypeAlias = tuple[Step, Answers]  # one operation's fold, ready for any route
+
+
+class RouteValues(Settled):
+    """Columns of values, to ask about along routes."""
 
     def ask(
         self, name: str, u: object, v: object, steps: object, locate: bool, default: object
@@ -86,102 +99,86 @@ class RouteValues(Rebuilds):
         return query.ask(self.forest, default, u, other)
 
     def query(self, name: str, locate: bool, route: Route) -> Query:
+        return self._query((name, locate), route, lambda: self._aggregate_index(name, locate))
+
+    def recipe(self, name: str, locate: bool, skips: bool) -> Recipe:
+        if len(self.columns) > 1:
+            raise InputError(f"{name} takes one column of values; several are for fold")
+        return recipe_for(name, self.columns[0], skips, locate, 2 * self.forest.height + 1)
+
+    def _query(self, key: tuple[object, ...], route: Route, index: Callable[[], _Index]) -> Query:
         def build() -> Query:
             first_steps = route.first_steps(self.forest)
-            index = once(self.kept, (name, locate), lambda: self._aggregate_index(name, locate))
-            return self._query(route, first_steps, index)
+            fold, answers = once(self.kept, key, index)
+            plan = plans.plan_routes, (self.forest.hubs, route is not Route.BETWEEN)
+            return answers.query([*first_steps, plan, fold], route.value, route.explain)
 
-        query: Query = once(self.kept, (name, locate, route), build)
+        query: Query = once(self.kept, (*key, route), build)
         return query
-
-    def _query(self, route: Route, first_steps: list[Step], index: _Index) -> Query:
-        plan = plans.plan_routes, (self.forest.hubs, route is not Route.BETWEEN)
-        every_step = [*first_steps, plan, index.fold, *index.last_steps]
-        return Query(every_step, route.value, index.kinds, route.explain, index.result, "steps")
 
     def _fold_step(self, engine: Engine, codes: Array) -> Step:
         folds = build_folds(engine, self.forest.hubs, codes, not self.on_edges)
         return engine.fold_routes, (self.forest.parent, folds)
 
     def _aggregate_index(self, name: str, locate: bool) -> _Index:
-        if len(self.columns) > 1:
-            raise InputError(f"{name} takes one column of values; several are for fold")
-        forest, values = self.forest, self.columns[0]
-        recipe = recipe_for(name, values, self.skip_missing, locate, 2 * forest.height + 1)
-        _, codes = together(len(forest), lambda: forest.hubs, recipe.codes)
-        fold, last_steps = self._fold_step(recipe.engine, codes), list(recipe.last_steps)
-        if locate:
-            last_steps.append((steps.mark_lacking, steps.Signs(no_node=True)))
-        elif self.on_edges and AGGREGATES[name].needs_a_value:
-            last_steps.append((steps.mark_lacking, steps.Signs(equal_ends=True)))
-        places = recipe.engine.operation.places
-        names = [forest.edge_names if self.on_edges else forest.names] if places else []
-        return _Index(
-            fold, last_steps, [recipe.answer, *names * places], (None, Located, Span)[places]
-        )
+        recipe = self.recipe(name, locate, self.skip_missing and self.columns[0].has_gaps)
+        _, codes = together(len(self.forest), lambda: self.forest.hubs, recipe.codes)
+        return self._fold_step(recipe.engine, codes), Answers.of(name, recipe, self)
 
     # A user's own operation
 
     def fold(self, combiner: Combiner, u: object, v: object, steps: object, default: object) -> Any:
         route, other = name_route(v, steps)
-        query = self.kept.get((combiner, route)) or self._own_query(combiner, route)
         try:
-            if self.skip_missing or _gaps(self) is None:
+            query = self.kept.get((combiner, route)) or self._own_query(combiner, route)
+            if self.skip_missing or self.gaps is None:
                 return query.ask(self.forest, default, u, other)
-            return self._fold_showing_gaps(query, combiner, route, default, u, other)
+            counter, (_, answers) = self._own_query(None, route), self.kept[combiner,]
+            return fold_showing_gaps(query, counter, answers, self.forest, default, u, other)
         except IndexError as error:
             raise combiner.failure() from error
 
+    @lazy
+    def gaps(self) -> Array | None:
+        """The positions where any of the columns has a gap."""
+        masks = [np.isnan(column.data) for column in self.columns if column.has_gaps]
+        return np.logical_or.reduce(masks) if masks else None
+
+    def own_codes(self, combiner: Combiner | None) -> tuple[Engine, Array, Answers]:
+        """With no combiner, those that count gaps."""
+        if combiner is None:
+            engine, codes = ENGINES["sum_int64"], np.asarray(self.gaps, np.int64)
+        else:
+            engine, codes = combiner.prepare(self.columns, self.gaps)
+        return engine, codes, Answers((), engine.operation.answers, tuple)
+
     def _own_query(self, combiner: Combiner | None, route: Route) -> Query:
-        """With no combiner, the query that counts gaps."""
-
         def index() -> _Index:
-            if combiner is None:
-                engine, codes = ENGINES["sum_int64"], np.asarray(_gaps(self), np.int64)
-            else:
-                engine, codes = combiner.prepare(self.columns, _gaps(self))
-            try:
-                return _Index(self._fold_step(engine, codes), (), engine.operation.answers, tuple)
-            except IndexError as error:
-                assert combiner is not None
-                raise combiner.failure() from error
+            engine, codes, answers = self.own_codes(combiner)
+            return self._fold_step(engine, codes), answers
 
-        def build() -> Query:
-            return self._query(
-                route, route.first_steps(self.forest), once(self.kept, combiner, index)
-            )
-
-        query: Query = once(self.kept, (combiner, route), build)
-        return query
-
-    def _fold_showing_gaps(
-        self, query: Query, combiner: Combiner, route: Route, default: object, *arguments: object
-    ) -> tuple[Any, ...]:
-        """Fold as floats, with NaN for the routes that meet a gap."""
-        counter, kinds = self._own_query(None, route), self.kept[combiner].kinds
-        inputs = query.inputs(self.forest, *arguments)
-
-        def solve(*arrays: Array) -> Array | None:
-            given, out = arrays[: len(inputs)], arrays[len(inputs) :]
-            gaps, *fields = (np.empty(len(out[0]), kind) for kind in ("int64", *kinds))
-            counter.solve(*given, gaps)
-            apart = query.solve(*given, *fields)
-            is_whole = gaps == 0 if apart is None else (gaps == 0) & ~apart
-            for field, target in zip(fields, out, strict=True):
-                if field.dtype.kind == "i":
-                    require_exact_in_float(field[is_whole], "with gaps in the values, the answers")
-                target[:] = np.where(is_whole, field, np.nan)
-            return apart
-
-        floats = ["float64"] * len(kinds)
-        return tuple(answer(solve, inputs, floats, default, query.explainer(self.forest)))
+        return self._query((combiner,), route, index)
 
 
-@kept
-def _gaps(values: RouteValues) -> Array | None:
-    """The positions where any of the columns has a gap."""
-    masks = [np.isnan(column.data) for column in values.columns if column.has_gaps]
-    return np.logical_or.reduce(masks) if masks else None
+def fold_showing_gaps(
+    query: Query, counter: Query, answers: Answers, forest: Forest, default: object, *given: object
+) -> tuple[Any, ...]:
+    """Fold as floats, with NaN for the routes on which `counter` finds a gap."""
+    inputs, kinds = query.inputs(forest, *given), list(map(str, answers.kinds))
+
+    def solve(*arrays: Array) -> Array | None:
+        ends, out = arrays[: len(inputs)], arrays[len(inputs) :]
+        gaps, *fields = (np.empty(len(out[0]), kind) for kind in ("int64", *kinds))
+        counter.solve(*ends, gaps)
+        apart = query.solve(*ends, *fields)
+        is_whole = gaps == 0 if apart is None else (gaps == 0) & ~apart
+        for field, target in zip(fields, out, strict=True):
+            if field.dtype.kind == "i":
+                require_exact_in_float(field[is_whole], "with gaps in the values, the answers")
+            target[:] = np.where(is_whole, field, np.nan)
+        return apart
+
+    return tuple(answer(solve, inputs, ["float64"] * len(kinds), default, query.explainer(forest)))
 
 
 @kept

@@ -8,28 +8,28 @@ from treequery.kernels import steps
 from treequery.kernels.fold import fold_subtrees
 from treequery.kernels.steps import Step
 from treequery.model.forest import Forest
-from treequery.queries.aggregates import AGGREGATES, recipe_for
+from treequery.queries.aggregates import AGGREGATES, Recipe, recipe_for
 from treequery.queries.batch import Kind
 from treequery.queries.query import Query
 from treequery.queries.results import Located
-from treequery.queries.values import Values
-from treequery.runtime.lazy import Rebuilds, once
+from treequery.queries.values import Settled
+from treequery.runtime.lazy import once
 
 
-class SubtreeValues(Rebuilds):
-    """Values on one forest, with the queries made of them so far."""
-
-    def __init__(self, values: Values, skip_missing: bool = False) -> None:
-        self.values, self.skip_missing = values, skip_missing
+class SubtreeValues(Settled):
+    """One column of values, to roll up."""
 
     def ask(self, name: str, u: object, locate: bool, default: object) -> Any:
         key = name, bool(locate)
         query = self.kept.get(key) or once(self.kept, key, lambda: self._query(*key))
-        return query.ask(self.values.forest, default, u)
+        return query.ask(self.forest, default, u)
+
+    def recipe(self, name: str, locate: bool, skips: bool) -> Recipe:
+        return recipe_for(name, self.columns[0], skips, locate, len(self.forest))
 
     def _query(self, name: str, locate: bool) -> Query:
-        values, forest = self.values, self.values.forest
-        recipe = recipe_for(name, values, self.skip_missing, locate, len(forest))
+        values, forest = self.columns[0], self.forest
+        recipe = self.recipe(name, locate, self.skip_missing and values.has_gaps)
         table, places = fold_subtrees(
             recipe.engine, forest.depth, recipe.codes(), not values.on_edges
         )
@@ -42,8 +42,8 @@ class SubtreeValues(Rebuilds):
             every_step.append((steps.read_nodes, steps.NodeTable(places, is_far_end=False)))
             kinds.append(forest.edge_names if values.on_edges else forest.names)
         every_step += recipe.last_steps
-        return Query(every_step, "u or None", kinds, _explain, Located if locate else None)
+        return Query(every_step, "u or None", kinds, explain_empty, Located if locate else None)
 
 
-def _explain(forest: Forest, u: int) -> str:
+def explain_empty(forest: Forest, u: int) -> str:
     return f"there are no values at or below {forest.id_at(u)!r}"

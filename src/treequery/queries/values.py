@@ -1,5 +1,7 @@
 """Bring users' values and lengths into position order, as int64 or float64."""
 
+import copy
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,7 @@ from treequery.model.model import Model
 from treequery.runtime.lazy import Rebuilds, kept, lazy
 from treequery.runtime.types import Array
 
-_LARGEST_FLOAT_SUM = 1.79e308  # a little under the largest float, to leave room for rounding
+LARGEST_FLOAT_SUM = 1.79e308  # a little under the largest float, to leave room for rounding
 
 
 class Values(Rebuilds):
@@ -21,6 +23,8 @@ class Values(Rebuilds):
 
     The places that no route uses (position 0 and, on edges, the roots) repeat a real value.
     """
+
+    marks: Array | None = None  # after updates that left cells of several kinds: see `Store`
 
     def __init__(self, forest: Forest, source: Cells, on_edges: bool, what: str) -> None:
         self.forest, self.on_edges, self.what = forest, on_edges, what
@@ -32,6 +36,12 @@ class Values(Rebuilds):
         if source.missing is not None and (missing := self._pad(source.missing[rows])).any():
             data = floats(Cells(data, missing), f"{what} with gaps")
         self.data = data
+
+    def replaced(self, data: Array, given_as_integers: bool, marks: Array | None) -> "Values":
+        """Other numbers in the same places. It takes over the arrays."""
+        other = copy.copy(self)
+        other.data, other.given_as_integers, other.marks = self._pad(data), given_as_integers, marks
+        return other
 
     @lazy
     def unused(self) -> Array:
@@ -86,7 +96,7 @@ class Values(Rebuilds):
 
     def require_summable(self, terms: int, limit: int = INT64.max) -> None:
         self.require_finite("a sum")
-        if self.is_float and self.largest_sum(terms, _LARGEST_FLOAT_SUM) > _LARGEST_FLOAT_SUM:
+        if self.is_float and self.largest_sum(terms, LARGEST_FLOAT_SUM) > LARGEST_FLOAT_SUM:
             raise RangeError(
                 f"a sum of these {self.what} could overflow a float (one is"
                 f" {max(self.bounds, key=abs)}); give them in a larger unit"
@@ -96,6 +106,21 @@ class Values(Rebuilds):
                 f"a sum of these {self.what} could overflow int64 (one is"
                 f" {max(self.bounds, key=abs)}); give them as floats"
             )
+
+
+class Settled(Rebuilds):
+    """Columns of values that never change, with the indexes and the queries made of them so far."""
+
+    def __init__(self, columns: Sequence[Values], skip_missing: bool = False) -> None:
+        self.columns, self.skip_missing = columns, skip_missing
+        self.forest, self.on_edges = columns[0].forest, columns[0].on_edges
+
+    def settled(self) -> "Settled":
+        return self
+
+    def update_if_small(self, nodes: object, values: object) -> bool:
+        """Never: `queries.updates` makes another object, which can."""
+        return False
 
 
 def values_of(model: Model, given: object, on_edges: bool, what: str = "values") -> Values:

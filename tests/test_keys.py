@@ -53,9 +53,19 @@ def test_a_frames_own_index_is_not_taken_for_ids():
 def test_a_derived_tree_does_not_mistake_its_sources_labels():
     frame = NAMED.sort_values("v")
     rerooted = tq.Tree.from_table(frame, "id", "parent").reroot("c")
-    with pytest.raises(tq.InputError, match="row labels"):
-        rerooted.along(frame["v"])
-    assert sums(rerooted, rerooted.to_frame().to_pandas()["v"]) == [60, 50, 30]
+    assert sums(rerooted, frame["v"]) == [60, 50, 30]
+    for default_index in (NAMED["v"], rerooted.to_frame().to_pandas()["v"]):
+        with pytest.raises(tq.InputError, match="Say which"):
+            rerooted.along(default_index)
+
+
+def test_a_saved_tree_does_not_mistake_the_labels_that_it_had(tmp_path):
+    tq.Tree.from_table(NAMED.sort_values("v"), "id", "parent").save(tmp_path / "first.parquet")
+    tq.read(tmp_path / "first.parquet").save(tmp_path / "second.parquet")
+    tree = tq.read(tmp_path / "second.parquet")
+    with pytest.raises(tq.InputError, match="Say which"):
+        tree.along(NAMED["v"])
+    assert tree.subtrees(NAMED.set_index("id")["v"]).sum(tree.roots).tolist() == [60]
 
 
 def test_constructors_take_keys():
@@ -167,7 +177,7 @@ def ways_to_build(frame, folder):
     tq.Tree.from_table(frame, *names).save(folder / "t.parquet")
     yield tq.read(folder / "t.csv", *names), False
     yield tq.read(folder / "t.xlsx", *names), False
-    yield tq.read(folder / "t.parquet"), False
+    yield tq.read(folder / "t.parquet"), frame.index.name is None
 
 
 @pytest.mark.parametrize("index", INDEXES)
@@ -195,5 +205,6 @@ def test_one_answer_or_an_error(kind, index, tmp_path):
         for given in (column, column[::-1]) if has_labels else ():
             try:
                 assert tree.along(given).sum(ids).tolist() == totals
-            except tq.TreeQueryError:
-                assert kind in ("rows", "shuffled", "from one")  # labels that may be ids too
+            except tq.TreeQueryError as error:
+                may_be_ids_too = kind in ("rows", "shuffled", "from one")
+                assert may_be_ids_too or "first came from" in str(error)

@@ -70,7 +70,7 @@ def test_a_light_route_keeps_its_digits_beside_a_heavy_one():
         (([0, 1], 0, [1, None]), tq.InputError, "query 1.*finite"),
         (([0, 1], 0, [math.inf, 1]), tq.InputError, "query 0.*finite"),
         (([0, 1], 0, [1, 2, 3]), tq.InputError, "one weight for each route"),
-        (([0, 1], 0, "trips"), tq.InputError, "numbers"),
+        (([0, 1], 0, "trips"), tq.InputError, "by position"),
         (([0, 1], 0, {0: 5, 1: 6}), tq.InputError, "weight"),
         (([1, 1], 0, [2**62, 2**62]), tq.RangeError, "overflow"),
         (([1, 1], 0, [1e308, 1e308]), tq.RangeError, "overflow"),

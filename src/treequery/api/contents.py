@@ -25,7 +25,9 @@ class Contents(TreeBase):
     def __repr__(self) -> str:
         forest = self._model.forest
         rootless = "" if forest.rooted else ", no roots"
-        return f"<Tree: {len(forest):,} nodes in {forest.trees:,} tree(s){rootless}>"
+        nodes = "1 node" if len(forest) == 1 else f"{len(forest):,} nodes"
+        trees = "" if forest.trees == 1 else f" in {forest.trees:,} trees"
+        return f"<Tree: {nodes}{trees}{rootless}>"
 
     def __contains__(self, node: object) -> bool:
         found = self._model.forest.search(in_any_order(node))

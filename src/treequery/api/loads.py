@@ -94,8 +94,9 @@ class Summing(TreeBase):
         ----------
         nodes : array of ids
             The set. With fewer than two different nodes, there is nothing to join.
-        groups : array of keys, optional
-            An integer or text key for each of `nodes`, as in `lca_of`. Each key names a set.
+        groups : array of keys or str, optional
+            An integer or text key for each of `nodes`, or the name of a column that has their
+            keys. Each key names a set.
         to_root : bool
             Join each node to its root too. That is Faith's phylogenetic diversity.
         default : scalar, optional

@@ -67,7 +67,7 @@ def from_linkage(matrix: Any, labels: Any) -> Model:
     lengths[-1] = np.nan
     columns = {"length": Column(Cells(lengths)), "merge_height": Column(Cells(heights))}
     if not isinstance(ids, Text):
-        return assemble(forest, Columns(columns), Origin(), "length")
+        return assemble(forest, Columns(columns), Origin(invented=ids[leaves:]), "length")
     # As in a tree from Newick, the labels tell writers and pictures which ids are invented.
     columns = {"label": Column(ids[0:leaves]).padded(count), **columns}
     return assemble(forest, Columns(columns), Origin("newick"), "length")

@@ -64,12 +64,14 @@ def _stated_suffix(source: files.Source, options: ReadOptions) -> str | None:
     return suffix if suffix in _BY_SUFFIX else None
 
 
-def _suffix_by_opening(path: files.FilePath, encoding: str | None) -> str:
+def _suffix_by_opening(path: files.FilePath, encoding: str | None, otherwise: str | None) -> str:
     opening = files.opening(path, encoding).upper()
     for format in FORMATS:
         if opening.startswith(format.openings):
             return format.suffixes[0]
-    raise InputError(f"the suffix names no format: {_ADVICE}")
+    if otherwise is None:
+        raise InputError(f"the suffix names no format: {_ADVICE}")
+    return otherwise
 
 
 @contextlib.contextmanager
@@ -80,7 +82,8 @@ def _opened(
     with placed(files.name_of(source)):
         suffix = _stated_suffix(source, options)
         with files.on_disk(source, options.encoding) as path:
-            suffix = suffix or _suffix_by_opening(path, options.encoding)
+            if suffix is None or (suffix == "txt" and not (options.format or roles.names_ids)):
+                suffix = _suffix_by_opening(path, options.encoding, otherwise=suffix)
             format = _BY_SUFFIX[suffix]
             options.require_only(format.options, suffix)
             if format.has_own_ids and (roles.names_ids or roles.root is not None):
@@ -116,6 +119,8 @@ def applicable(source: files.Source, options: ReadOptions) -> ReadOptions:
 
 def write(model: Model, path: files.FilePath) -> None:
     """In the format that the suffix names, or as Parquet if it names none."""
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise InputError(f"a tree is saved to a path, not to a {type(path).__name__}")
     suffix = files.suffix(path)
     format = _BY_SUFFIX.get(suffix, _BY_SUFFIX["parquet"])
     if not format.is_written:

@@ -114,19 +114,23 @@ def _mended(lengths: Cells, changed: NewLengths) -> Cells:
     return Cells(data, missing if missing.any() else None)
 
 
-def derived_ids(old: Forest, rows: Rows | None = None, more: int = 0) -> Ids:
-    """The ids of some rows, or of all, and then so many unused ones.
+def derived_ids(old: Forest, rows: Rows | None = None, added: Array | None = None) -> Ids:
+    """The ids of some rows, or of all, and then any that are added.
 
     A forest takes its ids over, so even the same ids need an index of their own.
     """
     if isinstance(old.ids, TextIds):
         text = old.ids.text if rows is None else old.ids.text.take(rows)
-        return TextIds(Text.join([text, _unused_text(old, more)]) if more else text)
+        return TextIds(text if added is None else Text.join([text, Text.pack(added.tolist())]))
     keys = old.ids.values if rows is None else take(old.ids.values, rows)
-    return IntegerIds.of(np.append(keys, _unused_integers(old, more)) if more else keys)
+    return IntegerIds.of(keys if added is None else np.append(keys, added))
 
 
-def _unused_text(forest: Forest, count: int) -> Text:
+def unused_ids(forest: Forest, count: int) -> Array:
+    return (_unused_text if forest.has_text_ids else _unused_integers)(forest, count)
+
+
+def _unused_text(forest: Forest, count: int) -> Array:
     """Ids such as `#12`, as nodes without a name have in a Newick tree."""
     unused: list[str] = []
     first = len(forest)
@@ -134,7 +138,7 @@ def _unused_text(forest: Forest, count: int) -> Text:
         tried = np.array([f"#{first + i}" for i in range(count + first - len(forest))], object)
         unused += tried[forest.search(tried) == 0].tolist()
         first += len(tried)
-    return Text.pack(unused[:count])
+    return np.array(unused[:count], object)
 
 
 def _unused_integers(forest: Forest, count: int) -> Array:

@@ -101,7 +101,7 @@ class Forest(Rebuilds):
         if not self.rooted:
             raise InputError(
                 f"{what} depends on the root, and this tree was built from an edge list without"
-                " one: give root= (--root on the command line)"
+                " one: give root= (--root on the command line), or call reroot"
             )
 
     def search(self, nodes: Any) -> Positions:

@@ -20,15 +20,18 @@ def labels_of(model: Model) -> Text | None:
 def invented_ids(model: Model) -> Array:
     """By row, whether the id is one such as `#3`, which a file or a picture should not show.
 
-    These are the ids that start with `#` and are not the node's label. So the answer stays with
-    a node when its tree is saved, pruned or rerooted.
+    These are the ids that the model's origin lists, and those that start with `#` and are not the
+    node's label. So the answer stays with a node when its tree is saved, pruned or rerooted.
     """
-    ids, labels = model.forest.ids, labels_of(model)
-    if labels is None or not isinstance(ids, TextIds):
-        return np.zeros(len(ids), bool)
-    invented = _starts_with_hash(ids.text)
-    rows = np.flatnonzero(invented & _starts_with_hash(labels))
-    invented[rows] = ids.text.take(rows).to_objects() != labels.take(rows).to_objects()
+    forest, labels = model.forest, labels_of(model)
+    invented = np.zeros(len(forest), bool)
+    if labels is not None and isinstance(forest.ids, TextIds):
+        invented = _starts_with_hash(forest.ids.text)
+        rows = np.flatnonzero(invented & _starts_with_hash(labels))
+        invented[rows] = forest.ids.text.take(rows).to_objects() != labels.take(rows).to_objects()
+    if model.origin.invented is not None:
+        positions = forest.search(model.origin.invented)
+        invented[forest.row[positions[positions > 0]]] = True
     return invented
 
 

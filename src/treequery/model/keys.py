@@ -14,13 +14,8 @@ from treequery.inputs.libraries import as_objects, is_pandas_series
 from treequery.kernels.gather import take
 from treequery.kernels.types import Positions, Rows
 from treequery.model.forest import Forest
-from treequery.model.row_labels import COUNTING, names_ids
+from treequery.model.row_labels import COUNTING, SAY_WHICH, names_ids
 from treequery.runtime.types import Array
-
-SAY_WHICH = (
-    'Say which: values.rename_axis("id") goes by id, and values.to_numpy() by position'
-    " (for row labels, take values.loc[frame.index] first)"
-)
 
 
 class Readings(NamedTuple):
@@ -70,7 +65,10 @@ def distinct_rows(forest: Forest, found: Positions, what: str) -> Rows:
     """The rows of some nodes, of which none may come twice."""
     rows = take(forest.row, found)
     if (at := _first_repeated(rows, len(forest))) is not None:
-        raise InputError(f"the id {forest.id_at(found[at])!r} is in {what} more than once", at)
+        problem = f"the id {forest.id_at(found[at])!r} is in {what} more than once"
+        if forest.retired is not None:
+            problem += ", perhaps as a retired id. To add up such rows, use loads"
+        raise InputError(problem, at)
     return rows
 
 

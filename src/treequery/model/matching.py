@@ -13,7 +13,7 @@ from treequery.model import keys
 from treequery.model.columns.stored import sources, take_from_array
 from treequery.model.forest import Forest
 from treequery.model.model import Model
-from treequery.model.row_labels import counts_rows
+from treequery.model.row_labels import SAY_WHICH, counts_rows
 from treequery.runtime.types import Array
 
 
@@ -96,6 +96,16 @@ def for_each_node(forest: Forest, nodes: Any, found: Positions, given: Any, what
     return take_from_array(column(keys.without_keys(given), what), source)
 
 
+def cells_if_named(model: Model, nodes: Any, given: Any) -> Any:
+    """For a column's name, its cells for these nodes, in their order. Else what was given."""
+    if not isinstance(given, str):
+        return given
+    forest = model.forest
+    if forest.edges is not None and model.columns[given].on_edges:
+        raise InputError(f"the column {given!r} is on an edge list's edges, and not on its nodes")
+    return model.columns[given].take(forest.row[forest.locate(nodes).reshape(-1)]).load()
+
+
 def _require_one_reading(forest: Forest, own_rows: Array, given: Any, what: str) -> None:
     """A Series with the default index goes by position, unless its keys are these very nodes."""
     for rows in keys.readings_of(forest, given.index).fitting:
@@ -103,5 +113,5 @@ def _require_one_reading(forest: Forest, own_rows: Array, given: Any, what: str)
         if (source >= 0).all() and not np.array_equal(rows, own_rows):
             raise InputError(
                 f"{what} could go with these nodes by position or by their index, and the two"
-                f" differ. {keys.SAY_WHICH}"
+                f" differ. {SAY_WHICH}"
             )

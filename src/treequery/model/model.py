@@ -4,11 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from treequery.errors import InputError
 from treequery.inputs.cells import Cells, numeric
 from treequery.model.columns import Column, Columns, find_column
 from treequery.model.forest import Forest
 from treequery.runtime.lazy import Rebuilds
+from treequery.runtime.types import Array
 
 
 class Origin(NamedTuple):
@@ -16,6 +19,11 @@ class Origin(NamedTuple):
 
     format: str = "arrays"  # or "table", "newick", "swc", "dmp"
     id_columns: tuple[str, ...] = ()  # node and parent, or source and target
+    invented: Array | None = None  # ids that we made up, besides those that Newick's labels show
+
+    def with_invented(self, ids: Array) -> "Origin":
+        known = ids if self.invented is None else np.concatenate([self.invented, ids])
+        return self._replace(invented=known)
 
 
 @dataclass(frozen=True, eq=False)

@@ -53,7 +53,7 @@ def refuse_orphans(parents: IdColumn, rows: Array, has_ids: bool) -> NoReturn:
     counted = "1 parent has" if count == 1 else f"{count:,} parents have"
     numbering = f" Without ids=, a parent is from 0 to {len(parents.keys) - 1}, or -1 for a root."
     raise InputError(
-        f"{counted} no row: {shown}{', ...' if count > _SHOWN else ''}."
+        f"{counted} no row: {shown}{' and more' if count > _SHOWN else ''}."
         f'{"" if has_ids else numbering} Give missing_parents="add" (--missing-parents add) to make'
         ' each a root, or "ignore" to make roots of the rows below',
         int(rows[0]),

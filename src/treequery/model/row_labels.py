@@ -4,9 +4,19 @@ from typing import Any
 
 import numpy as np
 
+from treequery.errors import InputError
 from treequery.inputs.cells import cells, integers, is_mapping
 from treequery.inputs.libraries import as_objects, is_pandas_series, library_of
 from treequery.runtime.types import Array
+
+SAY_WHICH = (
+    'Say which: values.rename_axis("id") goes by id, and values.to_numpy() by position'
+    " (for row labels, take values.loc[frame.index] first)"
+)
+_TWO_FRAMES = (
+    "an unnamed index could count this tree's rows, or hold the labels of the frame that it first"
+    f" came from, which had an index of its own. {SAY_WHICH}"
+)
 
 
 def names_ids(index: Any) -> bool:
@@ -49,7 +59,12 @@ class RowLabels:
 
     def inherited(self, count: int, new_count: int) -> "RowLabels":
         """The labels of a tree that is derived from this one, and has other rows."""
-        return self if new_count >= count and type(self) is RowLabels else LOST
+        return self if new_count >= count else LOST
+
+    @property
+    def are_own_numbers(self) -> bool:
+        """Whether a frame gave labels that a Series could show as an unnamed index."""
+        return False
 
 
 class FrameLabels(RowLabels):
@@ -74,9 +89,39 @@ class FrameLabels(RowLabels):
     def are_named_like(self, index: Any) -> bool:
         return self._are_index and names_ids(self._labels) and self._labels.name == index.name
 
+    def inherited(self, count: int, new_count: int) -> RowLabels:
+        return InheritedLabels(self._labels) if new_count >= count else LOST
+
+    @property
+    def are_own_numbers(self) -> bool:
+        return not (self._are_index and names_ids(self._labels))
+
+
+class InheritedLabels(FrameLabels):
+    """Of a derived tree that has all its source's rows. 0, 1, 2 and so on may also be its own."""
+
+    def _find(self, keys: Any, count: int) -> Array | None:
+        theirs, own = super()._find(keys, count), LOST.rows_of(keys, count)
+        if theirs is None or (theirs < 0).any():
+            return own
+        if own is not None and not np.array_equal(theirs, own):
+            raise InputError(_TWO_FRAMES)
+        return theirs
+
+
+class UnsavedLabels(RowLabels):
+    """Of a tree that was opened from a file, and had labels of its own before it was saved."""
+
+    def _find(self, keys: Any, count: int) -> Array | None:
+        raise InputError(_TWO_FRAMES)
+
+    @property
+    def are_own_numbers(self) -> bool:
+        return True
+
 
 class LostLabels(RowLabels):
-    """Of a derived tree. A label could be of its own rows or of its source's.
+    """Of a part of a tree. A label could be of its own rows or of its source's.
 
     So only the labels of all its own rows, in order, are taken as such.
     """

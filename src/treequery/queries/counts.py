@@ -11,7 +11,7 @@ from treequery.kernels.gather import take
 from treequery.limits import require_memory
 from treequery.queries.batch import answer
 from treequery.queries.site_index import SiteIndex
-from treequery.queries.totals import target_weights
+from treequery.queries.totals import latest_weighted, target_weights
 from treequery.runtime.arrays import allocate
 from treequery.runtime.lazy import kept
 from treequery.runtime.threads import CHUNK, spread
@@ -28,7 +28,6 @@ class _Scale(NamedTuple):
     own: Array  # by position: what a node adds to its own answer
     lists: counting.Lists
     totals: Array = _NO_TOTALS  # beside the lists
-    column: str | None = None  # that the weights came from
 
 
 def _build_lists(index: SiteIndex, with_sites: bool) -> counting.Lists:
@@ -75,25 +74,20 @@ def _running_totals(lists: counting.Lists, weights: Array) -> Array:
 
 
 def _weighted(index: SiteIndex, given: object) -> _Scale:
-    """The latest is kept, for a loop that asks again. A column cannot have changed since."""
-    latest: _Scale | None = index.kept.get(_weighted)
-    column = given if isinstance(given, str) else None
-    if latest and column is not None and latest.column == column:
-        return latest
-    weights = target_weights(index.model, index.sites, given, "site")
-    if latest and latest.own.dtype == weights.dtype and np.array_equal(latest.own, weights):
-        scale = latest._replace(column=column)
-    else:
+    def build(weights: Array) -> _Scale:
         _require_summable(weights)
         lists = _lists_with_sites(index)
-        scale = _Scale(weights, lists, _running_totals(lists, weights), column)
-    index.kept[_weighted] = scale
-    return scale
+        return _Scale(weights, lists, _running_totals(lists, weights))
+
+    def read() -> Array:
+        return target_weights(index.model, index.sites, given, "site")
+
+    return latest_weighted(index, None, given, read, build)
 
 
 def count_within(index: SiteIndex, u: Array, limit: Array, weights: object = None) -> Any:
     """`u` are positions, and broadcast with the limits."""
-    own, lists, totals, _ = _unweighted(index) if weights is None else _weighted(index, weights)
+    own, lists, totals = _unweighted(index) if weights is None else _weighted(index, weights)
     sites = index.searchable
 
     def solve(u: Array, limit: Array, out: Array) -> None:

@@ -6,18 +6,18 @@ from treequery.kernels import farthest
 from treequery.kernels.parts import Parts, build_parts
 from treequery.limits import require_memory
 from treequery.queries.coverage import Coverage
-from treequery.runtime.lazy import kept, lazy
+from treequery.queries.latest import latest
+from treequery.runtime.lazy import Rebuilds, kept, lazy
 from treequery.runtime.types import Array
 
 _INDEX_BYTES = 80  # for each node: the parts, or the forks of one set of sites or targets
 
 
-class Hierarchy:
+class Hierarchy(Rebuilds):
     def __init__(self, coverage: Coverage) -> None:
         self._parent, self._far = coverage.forest.parent, coverage.far
         # As int64 or float64, and without -0.0, whose bits would not sort as its value does.
         self.lengths: Array = np.abs(coverage.lengths, dtype=coverage.number)
-        self._latest: tuple[Array | None, farthest.Targets] | None = None
 
     def require_room(self) -> None:
         count = len(self._parent) - 1
@@ -29,14 +29,12 @@ class Hierarchy:
         return build_parts(self._parent, self.lengths, self._far)
 
     def targets(self, coverage: Coverage, positions: Array | None) -> farthest.Targets:
-        """The index of these targets. The latest is kept, for a loop that asks again."""
-        latest = self._latest
-        if latest is None or not np.array_equal(latest[0], positions):  # type: ignore[arg-type]
+        def build() -> farthest.Targets:
             parts = self.parts
             self.require_room()
-            latest = positions, farthest.index_targets(parts, coverage.mask(positions))
-            self._latest = latest
-        return latest[1]
+            return farthest.index_targets(parts, coverage.mask(positions))
+
+        return latest(self, "targets", [positions], build)
 
 
 @kept

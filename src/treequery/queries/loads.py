@@ -29,8 +29,11 @@ class _Routes(NamedTuple):
 
 
 def _checked_weights(weights: object) -> Array:
-    if isinstance(weights, Mapping):
-        raise InputError("weights go by position, one for each route: give an array, not a mapping")
+    if isinstance(weights, Mapping | str):
+        raise InputError(
+            "weights go by position, one for each route: give an array, not a mapping or a name."
+            " To add up per-node values toward the root, use subtrees"
+        )
     given = cells(1 if weights is None else weights)
     missing = None if given.missing is None else given.missing.reshape(-1)
     flat = numeric(Cells(given.data.reshape(-1), missing), "weights")

@@ -1,5 +1,7 @@
 """The same tree with other roots: at given nodes, or halfway along the longest route."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from treequery.errors import InputError
@@ -7,7 +9,7 @@ from treequery.inputs.cells import Cells, first_true, require_exact_in_float
 from treequery.kernels import cuts
 from treequery.kernels.gather import take
 from treequery.kernels.rooting import Preorder
-from treequery.model.derived import NewLengths, derived_ids, derived_model, edge_rows_of
+from treequery.model.derived import NewLengths, derived_ids, derived_model, edge_rows_of, unused_ids
 from treequery.model.forest import Forest
 from treequery.model.model import Model
 from treequery.queries.coverage import coverage_of
@@ -76,11 +78,13 @@ def _split(model: Model, lower: Array, twice_lower: Array, twice_upper: Array) -
     Both parts of an edge keep its cells, but for the length. No two of the edges share a tree.
     """
     forest = model.forest
-    new = Forest(derived_ids(forest, more=len(lower)), _with_nodes_above(forest, lower))
+    added = unused_ids(forest, len(lower))
+    new = Forest(derived_ids(forest, added=added), _with_nodes_above(forest, lower))
     edge_rows = np.concatenate([edge_rows_of(forest), forest.edge_row[lower]])
     parts = np.concatenate([forest.row[lower], np.arange(len(forest), len(new), dtype=np.int32)])
     lengths = _halved(model, np.concatenate([twice_lower, twice_upper]))
-    return derived_model(model, new, None, edge_rows, NewLengths(parts, Cells(lengths)))
+    split = derived_model(model, new, None, edge_rows, NewLengths(parts, Cells(lengths)))
+    return replace(split, origin=split.origin.with_invented(added))
 
 
 def _halved(model: Model, twice: Array) -> Array:

@@ -12,6 +12,7 @@ from treequery.errors import NoAnswerError
 from treequery.kernels.gather import take
 from treequery.kernels.types import Positions
 from treequery.model.forest import Found
+from treequery.model.matching import cells_if_named
 from treequery.model.model import Model
 from treequery.queries.batch import RAISE, answer
 from treequery.queries.coverage import coverage_of
@@ -75,7 +76,7 @@ def spanned_length(
         if not len(members):
             return number.type(0).item()
         return _spanned(model, members, np.array([0, len(members)]), np.array(0), to_root, default)
-    members, numbers, keys = grouped(forest, nodes, groups)
+    members, numbers, keys = grouped(forest, nodes, cells_if_named(model, nodes, groups))
     members, starts = _sorted_by_group(members, numbers, len(keys))
     try:
         return keys.values, _spanned(model, members, starts, np.arange(len(keys)), to_root, default)

@@ -1,6 +1,7 @@
 """The weighted sum of the distances from a node to the targets in its tree."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,10 +12,14 @@ from treequery.kernels.types import Positions
 from treequery.model.forest import Forest
 from treequery.model.model import Model
 from treequery.queries.coverage import Coverage, coverage_of
+from treequery.queries.latest import latest
 from treequery.queries.query import Query
 from treequery.queries.structure import table_query
 from treequery.queries.values import values_of
+from treequery.runtime.lazy import Rebuilds
 from treequery.runtime.types import Array
+
+T = TypeVar("T")
 
 _SURELY_FITS = 0.999999 * INT64.max  # for a sum that was worked out in floats
 
@@ -34,6 +39,20 @@ def target_weights(
             f" 0, or leave it out of the {role}s"
         )
     return found.astype(np.int64, copy=False) if values.given_as_integers else found
+
+
+def latest_weighted(
+    owner: Rebuilds,
+    targets: Positions | None,
+    given: object,
+    read: Callable[[], Array],
+    build: Callable[[Array], T],
+) -> T:
+    """The latest index of weights. A column cannot have changed, but others are read again."""
+    if given is None or isinstance(given, str):
+        return latest(owner, "weighted", [targets, given], lambda: build(read()))
+    weights = read()
+    return latest(owner, "weighted", [targets, weights], lambda: build(weights))
 
 
 def plain_lengths(coverage: Coverage, dtype: np.dtype[Any]) -> Array:
@@ -81,29 +100,13 @@ def _checked_totals(model: Model, weights: Array) -> Array:
     return _totals(coverage, weights)
 
 
-class _Table(NamedTuple):
-    targets: Positions | None
-    weights: Array | str | None  # by position, unless they cannot have changed since
-    query: Query
-
-
-def _same(a: object, b: object) -> bool:
-    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
-        return a.dtype == b.dtype and np.array_equal(a, b)
-    return type(a) is type(b) and a == b
-
-
 def total_distance_query(model: Model, targets: object, weights: object) -> Query:
-    """The latest is kept, for a loop that asks again."""
     positions = None if targets is None else model.forest.locate_set(targets)
-    key: Array | str | None
-    if weights is None or isinstance(weights, str):
-        key = weights
-    else:
-        key = target_weights(model, positions, weights)
-    latest: _Table | None = model.kept.get(_Table)
-    if latest is None or not (_same(latest.targets, positions) and _same(latest.weights, key)):
-        counts = key if isinstance(key, np.ndarray) else target_weights(model, positions, key)
-        query = table_query(_checked_totals(model, counts))
-        latest = model.kept[_Table] = _Table(positions, key, query)
-    return latest.query
+
+    def read() -> Array:
+        return target_weights(model, positions, weights)
+
+    def build(counts: Array) -> Query:
+        return table_query(_checked_totals(model, counts))
+
+    return latest_weighted(model, positions, weights, read, build)

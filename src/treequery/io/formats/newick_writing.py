@@ -88,19 +88,22 @@ def _layout(forest: Forest) -> Layout:
     return Layout(depth, row, take(forest.edge_row, position), has_edge_cells)
 
 
+def _printed(numbers: Array) -> Text:
+    lines = np.empty(integers.WIDEST * len(numbers), np.uint8)
+    lines = lines[: integers.print_lines(numbers, lines)]
+    return Text.from_buffer(lines * (lines != ord("\n")))
+
+
 def _names(model: Model) -> tuple[Text, bool]:
     """By row, the id, or the label if the id was invented; and whether that is every label."""
     ids, labels = model.forest.ids, labels_of(model)
-    if not isinstance(ids, TextIds):
-        lines = np.empty(integers.WIDEST * len(ids), np.uint8)
-        lines = lines[: integers.print_lines(ids.values, lines)]
-        return Text.from_buffer(lines * (lines != ord("\n"))), False
-    if labels is None:
-        return ids.text, False
     if isinstance(ids, NewickIds) and labels is ids.labels():
         return labels, True
+    names = ids.text if isinstance(ids, TextIds) else _printed(ids.values)
     rows = np.flatnonzero(invented_ids(model))
-    names = replaced(ids.text, rows, labels.take(rows))
+    if labels is None:
+        return replaced(names, rows, Text.from_buffer(np.zeros(len(rows), np.uint8))), False
+    names = replaced(names, rows, labels.take(rows))
     return names, names.joined() == labels.joined()
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from treequery.errors import InputError, placed
-from treequery.inputs.cells import Cells
+from treequery.inputs.cells import Cells, cells
 from treequery.io import exporting, files, frames, output
 from treequery.io.formats import table as plain_table
 from treequery.io.options import ReadOptions, Roles
@@ -22,6 +22,7 @@ from treequery.model import building
 from treequery.model.columns import Column, Columns, id_series, to_series
 from treequery.model.forest import Forest
 from treequery.model.model import Model, Origin
+from treequery.model.row_labels import UnsavedLabels
 
 VERSION = 2
 _KEY = "treequery"
@@ -43,6 +44,8 @@ class Notes(NamedTuple):
     node_ids: str | None = None  # of an edge list that has columns on nodes, and so a row for each
     numpy_types: Mapping[str, str] = MappingProxyType({})
     retired: list[list[int]] | None = None  # the old ids, and the new
+    invented: list[Any] | None = None  # ids that Newick and pictures do not show
+    had_row_labels: bool = False  # those of a pandas frame, which are not saved
     checksum: str | None = None  # last, where `checksum.fill_in` looks for it
 
 
@@ -86,6 +89,8 @@ def _table_and_notes(model: Model) -> tuple[pl.DataFrame, Notes]:
         node_ids=node_ids,
         numpy_types=numpy_types,
         retired=None if forest.retired is None else [ids.tolist() for ids in forest.retired],
+        invented=None if model.origin.invented is None else model.origin.invented.tolist(),
+        had_row_labels=forest.labels.are_own_numbers,
         checksum=checksum.BLANK,
     )
     return pl.DataFrame(table), notes
@@ -185,6 +190,8 @@ def _forest(frame: pl.DataFrame, notes: Notes, roles: Roles) -> Forest:
         forest = frames.forest_of(roles, first, second, None)
     if notes.node_ids is not None and len(forest) != len(frame):
         raise InputError("one of the roots is no node of this tree")
+    if notes.had_row_labels:
+        forest.labels = UnsavedLabels()
     return forest if notes.retired is None else forest.with_retired(*map(np.array, notes.retired))
 
 
@@ -219,7 +226,8 @@ def _columns(frame: pl.DataFrame, notes: Notes) -> dict[str, Column]:
 def _model(frame: pl.DataFrame, notes: Notes, given: Roles) -> Model:
     roles = _roles_in(notes, given)
     forest, columns = _forest(frame, notes, roles), _columns(frame, notes)
-    origin = Origin(notes.source_format, tuple(notes.ids))
+    invented = None if notes.invented is None else cells(notes.invented).data
+    origin = Origin(notes.source_format, tuple(notes.ids), invented)
     if notes.length is None or notes.length_is_own_column:
         return frames.assemble(forest, Columns(columns), origin, roles.length)
     model = frames.assemble(forest, Columns(columns), origin, notes.length)

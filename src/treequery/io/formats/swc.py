@@ -122,7 +122,7 @@ def _has_straight_lengths(model: Model) -> bool:
 def _what_is_lost(model: Model, held: dict[str, str], keeps_ids: bool) -> list[str]:
     lost = []
     if not keeps_ids:
-        lost.append("the ids (the points are numbered from 1, in the order of the nodes)")
+        lost.append("the ids (the points are numbered from 1)")
     if not _has_straight_lengths(model):
         lost.append("the lengths (they will be the straight lines between the points)")
     kept = (*held.values(), model.length_column)
@@ -137,25 +137,28 @@ def _what_is_lost(model: Model, held: dict[str, str], keeps_ids: bool) -> list[s
 
 
 def write(model: Model, path: files.FilePath) -> None:
-    """In the order of the nodes, with every float as it reads back exactly."""
+    """With each parent before its children, and every float as it reads back exactly."""
     require_polars()
     forest = model.forest
     forest.require_roots("SWC")
     held = _node_columns(model)
     _require_coordinates(model)
     keeps_ids = not forest.has_text_ids and forest.ids.values.min() >= 0
-    ids = forest.ids.values if keeps_ids else np.arange(1, len(forest) + 1)
+    rows = np.arange(len(forest))
+    if (forest.parent_rows() > rows).any():
+        rows = forest.row[1:]  # preorder
+    ids = forest.ids.values if keeps_ids else np.argsort(rows) + 1
     parents = ids[forest.parent_rows()]
     parents[forest.row[forest.roots]] = _NO_PARENT
     cells = {"id": pl.Series(ids), "parent": pl.Series(parents)}
     cells |= {field: pl.repeat(cell, len(ids), eager=True) for field, cell in _DEFAULTS.items()}
     cells |= {field: to_series(field, _numbers(model, name)) for field, name in held.items()}
-    points = pl.DataFrame({field: cells[field] for field in FIELDS})
+    points = pl.DataFrame({field: cells[field] for field in FIELDS})[rows]
     lost = _what_is_lost(model, held, keeps_ids)
     with output.replacing(path) as raw, files.packing(raw, path) as file:
         file.write(f"# {' '.join(FIELDS)}\n".encode())
-        for rows in points.iter_slices(_ROWS_AT_ONCE):
-            lines = rows.write_csv(separator=" ", include_header=False, null_value="NaN")
+        for part in points.iter_slices(_ROWS_AT_ONCE):
+            lines = part.write_csv(separator=" ", include_header=False, null_value="NaN")
             file.write(lines.encode())
     if lost:
         errors.warn(f"SWC does not keep {'; '.join(lost)}. A .parquet file keeps more")

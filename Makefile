@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 TOWNS := examples/towns.csv --node town --parent toward --length km
 
-# Without its bytecode, Numba takes seconds to import.
+# Without its bytecode, every process takes seconds to start.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test bench
@@ -18,16 +18,20 @@ test: $(VENV)/.installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/python -m treequery.runtime.build
+	$(BIN)/pytest -n 2
 
-bench: $(VENV)/.installed-bench
-	$(BIN)/python -m benchmarks $(ARGS)
+# The benchmarks time an installed wheel, so they have an environment of their own.
+bench:
+	$(PYTHON) -m venv $(VENV)/bench
+	$(VENV)/bench/bin/python -m pip install --quiet --disable-pip-version-check ".[bench]"
+	PATH="$(abspath $(VENV))/bench/bin:$$PATH" $(VENV)/bench/bin/python -m benchmarks $(ARGS)
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 
-$(VENV)/.installed-%: $(VENV)/.installed
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+$(VENV)/.installed-test: $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[test]"
 	@touch $@

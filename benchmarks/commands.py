@@ -1,101 +1,89 @@
-"""Whole processes: `solve` against the textbook programs, start-up, and the first run."""
+"""Whole processes, from a wheel that is built and installed outside the checkout."""
 
-import functools
 import sys
 import time
 
 import numpy as np
 
 from benchmarks import inputs
-from benchmarks.harness import COMMAND, ROOT, best, ms, process, row, table, times
+from benchmarks.harness import ROOT, ms, process, row, table, times
 from benchmarks.problems import compile_tuned, read_answers
 from treequery.problems import PROBLEMS
-from treequery.queries.aggregates import AGGREGATES
-
-BARE = """
-import gc, os
-gc.disable()
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-import numba
-
-@numba.njit(cache=True)
-def add(a, b):
-    return a + b
-
-add(1, 2)
-os._exit(0)
-"""
 
 TOWNS = [ROOT / "examples/towns.csv", "--node", "town", "--parent", "toward", "--length", "km"]
 TRIPS = ROOT / "examples/trips.csv"
-DEMO = [
-    ["pairs", *TOWNS, TRIPS, "--get", "distance", "--get", "max_rise:price", "--locate"],
-    ["place", *TOWNS, "-k", "3"],
-]
+OWN_SIZES = {"climb": 200_000, "merchant": 50_000, "hotels": 100_000}
+ROUNDS = 9
 
 
-def timed(command, *files, **environment):
-    return best(functools.partial(process, command, *files, **environment), 5)[0]
+def seconds(command, *files, **environment):
+    start = time.perf_counter()
+    process(command, *files, PYTHONPATH="", **environment)
+    return time.perf_counter() - start
 
 
-def solve(options):
+def install(folder):
+    """Returns the new environment's folder of programs."""
+    pip = ["-m", "pip", "--quiet", "--disable-pip-version-check"]
+    building = seconds([sys.executable, *pip, "wheel", "--no-deps", "-w", folder, ROOT])
+    (wheel,) = folder.glob("*.whl")
+    seconds([sys.executable, "-m", "venv", folder / "venv"])
+    seconds([folder / "venv/bin/python", *pip, "install", wheel])
+    table("The wheel", "seconds to build, with its build tools' install", "MB")
+    row(f"{building:.0f}", f"{wheel.stat().st_size / 1e6:.1f}")
+    return folder / "venv/bin"
+
+
+def against_bare(programs, imports, *job):
+    """The first run, the best run, and the bare process's best. The two take turns."""
+    bare = [programs / "python", "-c", f"import {imports}, os; os._exit(0)"]
+    rounds = [(seconds(bare, OPENBLAS_NUM_THREADS=1), seconds(*job)) for _ in range(ROUNDS)]
+    floor, own = np.min(rounds, axis=0)
+    return ms(rounds[0][1]), ms(own), ms(floor), f"{own / floor:.2f}"
+
+
+def start_up(programs, folder):
+    command, source, output = programs / "treequery", folder / "input", folder / "output"
+    table("Start-up", "command", "first run ms", "best ms", "bare ms", "ratio")
+    for name, n in OWN_SIZES.items():
+        inputs.write_problem(source, *(case := inputs.problem(name, n, "random")))
+        figures = against_bare(programs, "numpy", [command, "solve", name], source, output)
+        assert np.array_equal(read_answers(output), PROBLEMS[name](*case))
+        row(f"solve {name}, n = {n:,}", *figures)
+    for name, *words in (
+        ["info"],
+        ["check"],
+        ["convert", "-o", folder / "towns.parquet"],
+        ["pairs", TRIPS, "--get=distance", "--get=max_rise:price", "--locate"],
+        ["nodes", "--get=depth", "--get=subtree_sum:people"],
+        ["groups", TOWNS[0], "--by=kind", "--get=lca"],
+        ["nearest", "kind=port"],
+        ["loads", TRIPS],
+        ["place", "-k", "3"],
+    ):
+        row(name, *against_bare(programs, "numpy, polars", [command, name, *TOWNS, *words]))
+
+
+def large_inputs(programs, options):
     folder, tuned = options.folder, compile_tuned(options.folder)
     source, theirs, ours = folder / "input", folder / "theirs", folder / "ours"
-    headings = "treequery ms", "textbook ms", "speed-up", "one thread", "tuned.cpp ms"
+    headings = "treequery ms", "against tuned.cpp", "against the textbook"
     table("treequery solve, whole process, n = q = 2x10^6", "problem", "shape", *headings)
     for name in PROBLEMS:
         for shape in ("random", "deep"):
             inputs.write_problem(source, *inputs.problem(name, 2 * 10**6, shape))
-            alone = timed([*COMMAND, "solve", name], source, ours, TREEQUERY_THREADS=1)
-            own = timed([*COMMAND, "solve", name], source, ours)
-            expert, against = timed([tuned, name], source, theirs), ["no --textbook", "", ""]
+            jobs = ([programs / "treequery", "solve", name], ours), ([tuned, name], theirs)
+            rounds = [[seconds(job, source, output) for job, output in jobs] for _ in range(4)]
+            (own, expert), textbook = np.min(rounds, axis=0), ""
             assert np.array_equal(read_answers(ours), read_answers(theirs))
             if options.textbook:
                 deep_stack = ["sh", "-c", 'ulimit -s unlimited; exec "$0"', options.textbook / name]
-                peer = timed(deep_stack, source, theirs)
+                textbook = times(seconds(deep_stack, source, theirs) / own)
                 assert np.array_equal(read_answers(ours), read_answers(theirs))
-                against = [ms(peer), times(peer / own), times(peer / alone)]
-            row(name, shape, ms(own), *against, ms(expert))
-
-
-def start_up(folder):
-    (folder / "bare.py").write_text(BARE)
-    table("treequery solve at n = q = 2x10^5", "problem", "ms", "bare Numba process ms", "ratio")
-    for name, answer in PROBLEMS.items():
-        inputs.write_problem(folder / "input", *(case := inputs.problem(name, 200_000, "random")))
-        own = timed([*COMMAND, "solve", name], folder / "input", folder / "ours")
-        assert np.array_equal(read_answers(folder / "ours"), answer(*case))
-        bare = timed([sys.executable, folder / "bare.py"])
-        row(name, ms(own), ms(bare), f"{own / bare:.2f}")
-
-
-def first_runs(folder):
-    (folder / "tree.nwk").write_text("((a:1,b:2):1,c:3);")
-    jobs = {"make demo": DEMO, "pairs": DEMO[:1], "place": DEMO[1:]}
-    gets = ["--get=depth", "--get=max_rise:price", "--get=subtree_sum:people"]
-    jobs["nodes"] = [["nodes", *TOWNS, *gets]]
-    gets = ["--get=distance", *(f"--get={name}:price" for name in AGGREGATES)]
-    jobs["pairs, distance and all six aggregates"] = [["pairs", *TOWNS, TRIPS, *gets]]
-    jobs["nearest"] = [["nearest", *TOWNS, "kind=port"]]
-    jobs["info, Newick"] = [["info", folder / "tree.nwk"]]
-    jobs["convert"] = [["convert", *TOWNS, "-o", folder / "towns.parquet"]]
-    jobs["plot"] = [["plot", *TOWNS, "--sites", "kind=port", "-o", folder / "towns.png"]]
-    for name in PROBLEMS:
-        inputs.write_problem(folder / name, *inputs.problem(name, 200_000, "random"))
-        jobs[f"solve {name}"] = [["solve", name, folder / name]]
-    table("From an empty kernel cache", "command", "first run s", "second run s", "compiled again")
-    for number, (name, commands) in enumerate(jobs.items()):
-        cache, seconds, files = folder / f"cache{number}", [], []
-        for _ in range(2):
-            start = time.perf_counter()
-            for command in commands:
-                process([*COMMAND, *command], NUMBA_CACHE_DIR=cache)
-            seconds.append(f"{time.perf_counter() - start:.2f}")
-            files.append({(file, file.stat().st_mtime_ns) for file in cache.rglob("*.nbc")})
-        row(name, *seconds, len(files[1] - files[0]))
+            row(name, shape, ms(own), times(expert / own), textbook)
 
 
 def run(options):
-    solve(options)
-    start_up(options.folder)
-    first_runs(options.folder)
+    programs = install(options.folder)
+    start_up(programs, options.folder)
+    large_inputs(programs, options)

@@ -1,6 +1,5 @@
 """A user's script passes strict mypy, and its calls have the types that the manual says."""
 
-
 from processes import ROOT, finish, start
 
 SCRIPT = """

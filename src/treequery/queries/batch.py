@@ -46,10 +46,15 @@ class Unnamed(NamedTuple):
 Kind: TypeAlias = str | Names  # of one field of an answer: a dtype, or positions to be named
 
 
+def _masks(default: object) -> bool:
+    """Whether it is `np.ma.masked`, found without importing that slow module."""
+    return type(default).__name__ == "MaskedConstant"
+
+
 def _dtype(kind: Kind, default: Any) -> np.dtype[Any]:
     """The dtype that holds both the answers and the default."""
     natural = kind.values.dtype if isinstance(kind, Names) else np.dtype(kind)
-    if default is RAISE or default is np.ma.masked or natural.hasobject:
+    if default is RAISE or _masks(default) or natural.hasobject:
         return natural
     if isinstance(default, numbers.Integral) and not is_bool(default):
         return natural if INT64.min <= int(default) <= INT64.max else np.dtype(object)
@@ -112,7 +117,7 @@ def answer(
     count, dtypes = math.prod(shape), list(map(_dtype, kinds, fills))
     require_memory(count * sum(dtype.itemsize for dtype in dtypes), f"a result of shape {shape}")
     results = [empty(count, dtype) for dtype in dtypes]
-    masked = np.zeros(count, bool) if default is np.ma.masked else None
+    masked = np.zeros(count, bool) if _masks(default) else None
     readers = [_reader(array, shape) for array in inputs]
 
     def work(lo: int, hi: int) -> None:

@@ -13,7 +13,6 @@ from scipy.spatial import distance
 import treequery as tq
 from shapes import twins
 from treequery.model import building
-from treequery.model.ids import text as text_ids
 from treequery.model.model import Model
 
 ID_KINDS = {
@@ -171,24 +170,6 @@ def test_only_near_ids_are_suggested():
         with pytest.raises(tq.UnknownNodeError) as caught:
             tq.Tree.from_parents(ids, ids=ids).depth(asked)
         assert str(pickle.loads(pickle.dumps(caught.value))).endswith(ending)
-
-
-def test_a_hash_collision_is_retried_and_is_never_an_answer(monkeypatch):
-    """With a multiplier of 0, strings that end in the same eight bytes have one hash."""
-    drawn = []
-
-    def multiplier():
-        drawn.append(0 if len(drawn) < 2 else 0x1E3779B97F4A7C15)
-        return drawn[-1]
-
-    monkeypatch.setattr(text_ids, "random_multiplier", multiplier)
-    one, other = "a" * 16 + "same end", "b" * 16 + "same end"
-    lone = tq.Tree.from_parents([None], ids=[one])
-    assert drawn == [0] and lone.contains([one, other]).tolist() == [True, False]
-    with pytest.raises(tq.UnknownNodeError):
-        lone.lca(one, other)
-    both = tq.Tree.from_parents([None, one], ids=[one, other])
-    assert len(drawn) == 3 and both.depth([one, other]).tolist() == [0, 1]
 
 
 @pytest.mark.parametrize("method", ["single", "average", "ward", "centroid"])

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from treequery.errors import InputError, RangeError
+from treequery.inputs.arrow_text import ArrowText
 from treequery.inputs.cells import (
     Cells,
     cells,
@@ -15,7 +16,7 @@ from treequery.inputs.cells import (
     integers,
     unboxed,
 )
-from treequery.inputs.libraries import is_polars_text, library_of
+from treequery.inputs.libraries import library_of
 from treequery.inputs.packed_text import Text
 from treequery.limits import require_polars
 from treequery.runtime.types import Array
@@ -61,7 +62,7 @@ def id_column(value: Any, what: str, count: int | None = None, mixed: bool = Fal
     """Check a column of ids. With `mixed`, integers among text are read as text."""
     if isinstance(value, IdColumn):
         return value
-    if is_polars_text(value) and count in (None, len(value)):
+    if (strings := ArrowText.of(value)) is not None and count in (None, len(strings)):
         return from_text(Text.pack(value))
     source = unboxed(column(value, what, count))
     if source.data.dtype.kind in "OUT":

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from treequery.errors import InputError, TreeQueryError
-from treequery.limits import require_polars
+from treequery.errors import InputError
 from treequery.runtime.types import Array, Bools
 
 if TYPE_CHECKING:
@@ -34,15 +33,6 @@ def is_pandas_series(value: object) -> bool:
 
 def is_polars_text(value: object) -> bool:
     return library_of(value) == "polars" and str(getattr(value, "dtype", "")) == "String"
-
-
-def polars_can_compute() -> bool:
-    """False in a forked process, where a caller may have a slower way."""
-    try:
-        require_polars()
-    except TreeQueryError:
-        return False
-    return True
 
 
 def mask_or_none(mask: Bools) -> Bools | None:

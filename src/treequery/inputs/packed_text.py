@@ -7,15 +7,15 @@ from typing import Any, Self
 import numpy as np
 
 from treequery.errors import InputError, RangeError
+from treequery.inputs.arrow_text import ArrowText
 from treequery.inputs.cells import EXACT_IN_FLOAT, Cells, first_true
-from treequery.inputs.libraries import library_of, polars_can_compute
-from treequery.kernels import strings
+from treequery.kernels import strings, text_order
+from treequery.runtime.arrays import empty
 from treequery.runtime.objects import addresses
-from treequery.runtime.threads import spread
+from treequery.runtime.threads import CHUNK, spread
 from treequery.runtime.types import Array
 
 _SCIENTIFIC = re.compile(r"-?\d+([.,]\d+)?[eE][-+]?\d{1,3}")
-_SORT_KEY_BYTES = 7
 _LIKELY_BYTES = 24
 
 
@@ -48,19 +48,31 @@ class Text:
         return cls(data, starts), is_text
 
     @classmethod
-    def unchecked(cls, values: Any) -> Self:
-        """The text of `from_objects`, with a quicker way for a Polars string Series."""
-        if library_of(values) and polars_can_compute():
-            joined = (values.fill_null("") if values.null_count() else values).str.join("\0").item()
-            content = (joined + "\0" * (len(values) > 0)).encode()
-            if len(text := cls.from_buffer(np.frombuffer(content, np.uint8))) == len(values):
-                return text
-        return cls.from_objects(values)[0]
+    def _from_arrow(cls, column: ArrowText, lo: int, hi: int) -> Self:
+        starts, done = np.empty(hi - lo + 1, np.int64), 0
+        data = np.empty(_LIKELY_BYTES * len(starts), np.uint8)
+        starts[0] = 0
+        while True:
+            for chunk in column.chunks(lo + done, hi):
+                done += (taken := strings.pack_arrow(chunk, data, starts[done:]))
+                if taken < chunk.rows:
+                    break
+            else:
+                data.resize(starts[-1] + strings.PADDING, refcheck=False)
+                return cls(data, starts)
+            data.resize(2 * len(data), refcheck=False)
 
     @classmethod
-    def pack(cls, values: Any) -> Self:
-        """From a list of str, or a Polars string Series."""
-        return cls.unchecked(values).require_no_nul()
+    def of_rows(cls, values: Any, lo: int, hi: int) -> "Text":
+        """Some rows of `Text`, of `ArrowText`, or of an array as `from_objects` takes it."""
+        if isinstance(values, ArrowText):
+            return cls._from_arrow(values, lo, hi)
+        return values[lo:hi] if isinstance(values, Text) else cls.from_objects(values[lo:hi])[0]
+
+    @classmethod
+    def pack(cls, values: Any) -> "Text":
+        """From a list of str, or strings in Arrow's memory."""
+        return cls.of_rows(ArrowText.of(values) or values, 0, len(values)).require_no_nul()
 
     def require_no_nul(self) -> Self:
         if len(self._bytes()) - np.count_nonzero(self._bytes()) > len(self):
@@ -124,21 +136,24 @@ class Text:
         return Text.from_buffer(np.insert(self._bytes(), offsets, 0))
 
     def argsort(self) -> Array:
-        """The order of distinct strings, a few bytes at a time. UTF-8 sorts as str does."""
-        order = np.arange(len(self))
-        tied, group = order.copy(), np.zeros(len(self), np.int64)
-        for offset in range(0, int(self.sizes().max(initial=0)), _SORT_KEY_BYTES):
-            if not len(tied):
-                break
-            keys = np.empty(len(tied), np.int64)
-            strings.sort_keys(self.data, self.starts, order[tied], offset, keys)
-            by_key = np.argsort(keys)
-            if group.any():  # keep the groups where they are
-                by_key = by_key[np.sort(group[by_key] << 32 | np.arange(len(tied))) & 0xFFFFFFFF]
-            order[tied], keys = order[tied][by_key], keys[by_key]
-            opens = np.concatenate([[True], (np.diff(keys) != 0) | (np.diff(group) != 0), [True]])
-            still = ~(opens[:-1] & opens[1:])
-            tied, group = tied[still], np.cumsum(opens[:-1])[still] - 1
+        """The order of distinct strings. UTF-8 sorts as str does."""
+        order = np.arange(len(self), dtype=np.int32)
+
+        def break_ties(ties: Array) -> Array:
+            keys = empty(ties["size"].sum(), np.int64)
+            text_order.make_keys(self.data, self.starts, order, ties, keys)
+            keys.sort()
+            left, spare = empty(len(keys) // 2 + 1, text_order.TIE), empty(len(keys), np.int32)
+            return left[1 : 1 + text_order.settle(keys, ties, order, spare, left)]
+
+        def finish(lo: int, hi: int) -> None:
+            ties = first_ties[lo:hi]
+            while len(ties):
+                ties = break_ties(ties)
+
+        if len(self) > 1:
+            first_ties = break_ties(np.array([(0, len(self), 0)], text_order.TIE))
+            spread(finish, len(first_ties), 1 + len(first_ties) * CHUNK // len(self))
         return order
 
     def _read(self) -> tuple[Array, Array]:

@@ -1,23 +1,30 @@
 """Find the number of an integer key in O(1): by offset where keys are dense, else by hashing.
 
 A key's number is its vertex while a tree is built, and its position afterwards. 0 means absent.
+A search never leaves the half of a hash table in which it starts, so two threads can fill one.
 """
 
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from treequery.kernels.gather import ahead
-from treequery.runtime.intrinsics import choose, larger, prefetch, smaller, unsigned
+from treequery.runtime.intrinsics import choose, larger, on_stack, prefetch, smaller, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.types import STRIDED, Array, Int32s, Int64s
 
 SLOT = np.dtype([("key", "i8"), ("number", "u4")])
 SLOTS_PER_KEY = 3
+BLOCK = 256  # keys whose slots are asked for before any is read
+
+Halves: TypeAlias = int  # of a hash table, as bits
+LOWER, UPPER = 1, 2
 
 Slots = Annotated[Array, SLOT]
 _Keys = Annotated[Array, "int64", STRIDED]
-_Numbers = Annotated[Array, "int32", STRIDED]
+Numbers: TypeAlias = Annotated[Array, "int32", STRIDED]
+
+_new_rows, _new_homes = on_stack(np.int32, BLOCK), on_stack(np.uint32, BLOCK)
 
 
 class Direct(NamedTuple):
@@ -47,7 +54,7 @@ def _offset(table: Direct, key: int) -> int:
 
 
 @kernel
-def find_direct(table: Direct, keys: _Keys, out: _Numbers) -> None:
+def find_direct(table: Direct, keys: _Keys, out: Numbers) -> None:
     if not len(table.numbers):
         for i in range(len(keys)):
             out[i] = _offset(table, keys[i])
@@ -58,11 +65,23 @@ def find_direct(table: Direct, keys: _Keys, out: _Numbers) -> None:
 
 
 @inline
+def is_among(halves: Halves, slots: Array, at: int) -> bool:
+    return bool(halves & choose(at < len(slots) >> 1, LOWER, UPPER))
+
+
+@inline
+def next_slot(slots: Array, at: int) -> int:
+    half = len(slots) >> 1
+    return at + 1 - half if at + 1 == half or at + 1 == len(slots) else at + 1
+
+
+@inline
 def _home(table: Hashed, key: int) -> int:
-    """The first slot to try, which is never the last of the table."""
+    """The first slot to try, which is never the last of its half."""
     mixed, half = np.uint64(key * table.multiplier), np.uint64(32)
     mixed = (mixed ^ (mixed >> half)) * np.uint64(table.multiplier)
-    return int(unsigned((mixed >> half) * np.uint64(len(table.slots) - 1) >> half))
+    home = unsigned((mixed >> half) * np.uint64(len(table.slots) - 2) >> half)
+    return int(home + (home >= (len(table.slots) >> 1) - 1))
 
 
 @inline
@@ -71,41 +90,63 @@ def _slot(slots: Array, key: int, home: int) -> Any:
     slot = slots[unsigned(home)]
     at = home + ((slot["key"] != key) & (slot["number"] != 0))  # most collisions, with no branch
     while (slots[unsigned(at)]["key"] != key) & (slots[unsigned(at)]["number"] != 0):
-        at = at + 1 if at + 1 < len(slots) else 0
+        at = next_slot(slots, at)
     return slots[unsigned(at)]
 
 
 @inline
-def _find_homes(table: Hashed, keys: Array, homes: Array) -> None:
+def _prefetch_slots(slots: Array, home: int) -> None:
+    prefetch(slots, home)
+    prefetch(slots, home + 2)
+
+
+@kernel
+def insert(table: Hashed, keys: Int64s, halves: Halves, first: Int32s) -> None:
+    """Give each new key the vertex of its row. `first` gets the vertex of its first row."""
+    rows, homes = _new_rows(), _new_homes()
+    for block in range(0, len(keys), BLOCK):
+        count = 0
+        for row in range(block, smaller(block + BLOCK, len(keys))):
+            home = _home(table, keys[unsigned(row)])
+            is_own = is_among(halves, table.slots, home)
+            _prefetch_slots(table.slots, home * is_own)
+            rows[unsigned(count)], homes[unsigned(count)] = row, home
+            count += is_own
+        for i in range(count):
+            row = unsigned(rows[i])
+            slot = _slot(table.slots, keys[row], homes[i])
+            slot["number"] = first[row] = choose(slot["number"] == 0, row + 1, slot["number"])
+            slot["key"] = keys[row]
+
+
+@kernel
+def find_hashed(table: Hashed, keys: _Keys, out: Numbers) -> None:
+    homes = out  # each gives way to its answer
     for i in range(len(keys)):
         homes[i] = _home(table, keys[i])
-
-
-@inline
-def _slot_in_turn(table: Hashed, keys: Array, homes: Array, i: int) -> Any:
-    prefetch(table.slots, homes[ahead(homes, i)])
-    prefetch(table.slots, homes[ahead(homes, i)] + 2)
-    return _slot(table.slots, keys[i], unsigned(homes[i]))
-
-
-@kernel
-def insert(table: Hashed, keys: Int64s, out: Int32s) -> None:
-    """Give each new key the vertex of its row. `out` gets the vertex of each key's first row."""
-    _find_homes(table, keys, out)
     for i in range(len(keys)):
-        slot = _slot_in_turn(table, keys, out, i)
-        out[i] = choose(slot["number"] == 0, i + 1, slot["number"])
-        slot["key"], slot["number"] = keys[i], out[i]
+        _prefetch_slots(table.slots, unsigned(homes[ahead(homes, i)]))
+        out[i] = _slot(table.slots, keys[i], unsigned(homes[i]))["number"]
 
 
 @kernel
-def find_hashed(table: Hashed, keys: _Keys, out: _Numbers) -> None:
-    _find_homes(table, keys, out)
-    for i in range(len(keys)):
-        out[i] = _slot_in_turn(table, keys, out, i)["number"]
+def renumber(vertices: Numbers, numbers: Int32s) -> None:
+    for i in range(len(vertices)):
+        vertices[i] = numbers[unsigned(vertices[i])]
 
 
 @kernel
-def renumber(slots: Slots, numbers: Int32s) -> None:
-    for i in range(len(slots)):
-        slots[i]["number"] = numbers[slots[i]["number"]]
+def merge_distinct(left: Int64s, right: Int64s, out: Int64s) -> int:
+    """Merge two sorted arrays, without repeats. Returns the size of the result."""
+    i = j = count = last = 0
+    for _ in range(len(left) + len(right)):
+        if i < len(left) and j < len(right):
+            key = smaller(left[unsigned(i)], right[unsigned(j)])
+            from_left = left[unsigned(i)] == key
+        else:
+            from_left = i < len(left)
+            key = left[i] if from_left else right[j]
+        out[unsigned(count)] = key
+        count += (key != last) | (count == 0)
+        i, j, last = i + from_left, j + 1 - from_left, key
+    return count

@@ -12,7 +12,7 @@ from treequery.kernels import rooting
 from treequery.kernels.types import Vertices
 from treequery.limits import require_nodes
 from treequery.model.forest import Forest
-from treequery.model.ids import Ids, IntegerIds, distinct, index_of
+from treequery.model.ids import Ids, IntegerIds, distinct, distinct_text, index_of
 from treequery.model.ids.hashing import SEE_CHECK
 from treequery.model.parents import add_roots, find_parents, orphan_rows, refuse_orphans
 from treequery.runtime.arrays import allocate
@@ -121,29 +121,48 @@ def _edge_keys(a: Any, b: Any, root: Any, lone: Any) -> list[Keys]:
     return [ids.as_text() for ids in columns]
 
 
-def from_edges(a: Any, b: Any, root: Any = None, lone: Any = _NO_IDS) -> Forest:
-    """Both columns go by position. `lone` lists nodes that have no edge."""
-    _require_room_for(a)
-    firsts, seconds, root_ids, lone_ids = keys = _edge_keys(a, b, root, lone)
+def _number_ends(keys: list[Any]) -> tuple[Ids, Vertices]:
+    """Index the ids of `_edge_keys`, and list the two vertices of each edge.
+
+    After those come the edges from the roots to vertex 0, and zeros for any other trees.
+    """
+    firsts, seconds, root_ids, _ = keys
     edges, roots = len(firsts), len(root_ids)
-    _require_size(edges + roots + len(lone_ids))
-    index = distinct(keys, at_least=edges + max(roots, 1))
-    count = len(index)
-    # The two vertices of each edge; then, for each tree, an edge from its top to vertex 0.
-    ends = allocate(2 * max(count, edges + roots), np.int32)
+    index: Ids
+    if isinstance(firsts, Text):
+        index, vertices = distinct_text(keys)
+    else:
+        index, vertices = distinct(keys, at_least=edges + max(roots, 1)), None
+    ends = allocate(2 * max(len(index), edges + roots), np.int32)
     ends[2 * edges :] = 0
+    tops = ends[2 * edges :: 2][:roots]
 
     def find_ends(lo: int, hi: int) -> None:  # both at once, since they share cache lines
         index.find(firsts[lo:hi], out=ends[2 * lo : 2 * hi : 2])
         index.find(seconds[lo:hi], out=ends[2 * lo + 1 : 2 * hi : 2])
 
-    spread(find_ends, edges)
+    if vertices is None:
+        spread(find_ends, edges)
+        index.find(root_ids, out=tops)
+    else:
+        ends[: 2 * edges : 2], ends[1 : 2 * edges : 2], tops[:], _ = np.split(
+            vertices, [edges, 2 * edges, 2 * edges + roots]
+        )
+    return index, ends
+
+
+def from_edges(a: Any, b: Any, root: Any = None, lone: Any = _NO_IDS) -> Forest:
+    """Both columns go by position. `lone` lists nodes that have no edge."""
+    _require_room_for(a)
+    firsts, _, root_ids, lone_ids = keys = _edge_keys(a, b, root, lone)
+    edges, roots = len(firsts), len(root_ids)
+    _require_size(edges + roots + len(lone_ids))
+    index, ends = _number_ends(keys)
+    count = len(index)
     tops, trees = ends[2 * edges :: 2], count - edges  # so many, if there is no cycle
-    if root is not None:
-        tops[:roots] = index.find(root_ids)
-    elif trees == 1:
+    if root is None and trees == 1:
         tops[0] = 1
-    elif trees > 1:
+    elif root is None and trees > 1:
         tops[:] = _first_cycle(ends[: 2 * edges], count)[1][:trees]
     counts_agree = trees > 0 if root is None else trees == roots
     order = rooting.preorder(ends) if counts_agree else None

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from treequery.inputs.cells import step_counts
-from treequery.kernels import lookup, small_batches, strings
+from treequery.kernels import lookup, small_batches, text_index
 from treequery.kernels.steps import Step, Steps
 from treequery.model.forest import Forest, Found
 from treequery.model.ids import IntegerIds, TextIds
@@ -132,7 +132,7 @@ def _finder(forest: Forest) -> Step:
     """The kernel that finds a few ids, and its index."""
     ids = forest.ids
     if isinstance(ids, TextIds):
-        return strings.find_objects, (ids.known, ids.numbers)
+        return text_index.find_objects, ids.table
     assert isinstance(ids, IntegerIds)
     is_direct = isinstance(ids.table, lookup.Direct)
     return lookup.find_direct if is_direct else lookup.find_hashed, ids.table

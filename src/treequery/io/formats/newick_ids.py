@@ -7,7 +7,7 @@ import numpy as np
 
 from treequery.inputs.packed_text import Text
 from treequery.io.formats.newick_text import spaced
-from treequery.kernels import newick, strings
+from treequery.kernels import newick, strings, text_index
 from treequery.model.ids import TextIds
 from treequery.runtime.lazy import lazy
 from treequery.runtime.types import Array
@@ -15,13 +15,6 @@ from treequery.runtime.types import Array
 _INVENTED = re.compile("#(0|[1-9][0-9]{0,9})")
 _INVENTED_BYTES = 11  # `#`, nine digits and a zero
 _LISTED = 10
-
-
-class _Labels(TextIds):
-    """An index of labels, which may repeat. Each is found as its first occurrence."""
-
-    def first_vertices(self) -> Array:
-        return self._index.first
 
 
 class NewickIds(TextIds):
@@ -49,9 +42,9 @@ class NewickIds(TextIds):
     @lazy
     def _by_label(self) -> TextIds:
         """Finds the position of the node that has a label as its id, or 0."""
-        index = _Labels(self._labels)
+        index = TextIds(self._labels)
         positions, on_tip = np.zeros(len(index) + 1, np.int32), np.zeros(len(index) + 1, bool)
-        newick.find_owners(index.first_vertices(), self._rows, self._is_tip, on_tip, positions)
+        newick.find_owners(index.first_vertices, self._rows, self._is_tip, on_tip, positions)
         if (self._labels.data == ord("#")).any():
             self._yield_to_invented(positions[1:])
         index.renumber(positions)
@@ -87,13 +80,12 @@ class NewickIds(TextIds):
     @lazy
     def _by_id(self) -> TextIds:
         index = TextIds(self.text)
-        index.renumber(self._positions)
+        index.renumber(self.numbers)
         return index
 
-    def find(self, keys: Any, out: Array | None = None) -> Array:
-        if "_by_id" not in vars(self) and (found := self._by_label.find(keys, out)).all():
-            return found
-        return self._by_id.find(keys, out)
+    def _look_up(self, keys: Any, out: Array) -> None:
+        if "_by_id" in vars(self) or not self._by_label.find(keys, out).all():
+            self._by_id.find(keys, out)
 
     @lazy
     def _for_single_queries(self) -> TextIds:
@@ -101,16 +93,8 @@ class NewickIds(TextIds):
         return self._by_id if "text" in vars(self) else self._by_label
 
     @property
-    def known(self) -> strings.Known:
-        return self._for_single_queries.known
-
-    @property
-    def numbers(self) -> Array:  # type: ignore[override]
-        return self._for_single_queries.numbers
-
-    def renumber(self, numbers: Array) -> None:
-        """The rows are in preorder, so these are the vertices themselves."""
-        self._positions = numbers
+    def table(self) -> text_index.Table:
+        return self._for_single_queries.table
 
     def why_unknown(self, node: Any) -> str:
         rows = self._rows[self._labels.to_objects() == node] if isinstance(node, str) else ()

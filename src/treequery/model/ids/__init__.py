@@ -4,7 +4,7 @@ The number is the vertex (row + 1) until a forest takes the ids over and makes i
 """
 
 from treequery.model.ids.base import Ids
-from treequery.model.ids.indexing import distinct, index_of, without_repeats
+from treequery.model.ids.indexing import distinct, distinct_text, index_of, without_repeats
 from treequery.model.ids.integers import IntegerIds, Retired
 from treequery.model.ids.text import TextIds, first_rows, require_short
 
@@ -14,6 +14,7 @@ __all__ = [
     "Retired",
     "TextIds",
     "distinct",
+    "distinct_text",
     "first_rows",
     "index_of",
     "require_short",

@@ -1,15 +1,18 @@
-"""Hash tables of integer keys, and the repeats that building one finds."""
+"""Build hash tables, and refuse the repeats that building one finds."""
 
 import os
+from collections.abc import Callable
 
 import numpy as np
 
 from treequery.errors import InputError
 from treequery.inputs.cells import first_true
 from treequery.inputs.id_columns import Keys
-from treequery.kernels import lookup
-from treequery.kernels.types import Vertices
-from treequery.runtime.arrays import plain, zeros
+from treequery.inputs.packed_text import Text
+from treequery.kernels import lookup, text_index
+from treequery.kernels.types import Positions, Vertices
+from treequery.runtime.arrays import empty, plain, zeros
+from treequery.runtime.threads import CHUNK, LONG_CHUNK, spread, thread_count
 from treequery.runtime.types import Array, Bools
 
 SEE_CHECK = "tq.check (treequery check) lists every fault"
@@ -20,13 +23,36 @@ def random_multiplier() -> int:
     return int.from_bytes(os.urandom(8), "little") >> 1 | 1
 
 
+def _insert(insert: Callable[..., None], table: object, keys: Array, count: int) -> Vertices:
+    first, halves = empty(count, np.int32), [lookup.LOWER | lookup.UPPER]
+    if count > CHUNK and thread_count() > 1:
+        halves = [lookup.LOWER, lookup.UPPER]
+    spread(lambda at, _: insert(table, keys, halves[at], first), len(halves), 1)
+    return first
+
+
 def hash_table(keys: Array) -> tuple[lookup.Hashed, Vertices]:
-    """A table of the keys, and the vertex of each one's first row."""
-    slots = zeros(lookup.SLOTS_PER_KEY * len(keys) + 2, lookup.SLOT)
-    table = lookup.Hashed(slots, random_multiplier())
-    first = np.empty(len(keys), np.int32)
-    lookup.insert(table, plain(keys), first)
-    return table, first
+    """A table of the keys, and the vertex of each one's first row. Each half has room for all."""
+    half = lookup.SLOTS_PER_KEY * len(keys) // 2 + 2
+    table = lookup.Hashed(zeros(2 * half, lookup.SLOT), random_multiplier())
+    return table, _insert(lookup.insert, table, plain(keys), len(keys))
+
+
+def text_table(text: Text) -> tuple[text_index.Table, Vertices]:
+    """`hash_table` for strings."""
+    half = (len(text) // text_index.LINE + 1) * text_index.LINE
+    table = text_index.Table(zeros(2 * half, text_index.SLOT), random_multiplier(), text.data)
+    return table, _insert(text_index.insert, table, text.starts, len(text))
+
+
+def first_vertices(keys: Keys) -> Vertices:
+    """For each key, the vertex of the first row that holds it."""
+    return text_table(keys)[1] if isinstance(keys, Text) else hash_table(keys)[1]
+
+
+def renumber_slots(slots: Array, numbers: Positions) -> None:
+    vertices = slots["number"].view(np.int32)
+    spread(lambda lo, hi: lookup.renumber(vertices[lo:hi], numbers), len(slots), LONG_CHUNK)
 
 
 def repeats(first: Vertices) -> Bools:

@@ -6,10 +6,14 @@ import numpy as np
 
 from treequery.inputs.id_columns import Keys
 from treequery.inputs.packed_text import Text
+from treequery.kernels import lookup
+from treequery.kernels.gather import take
+from treequery.kernels.types import Vertices
 from treequery.model.ids.base import Ids
-from treequery.model.ids.hashing import hash_table, repeats
+from treequery.model.ids.hashing import first_vertices, repeats
 from treequery.model.ids.integers import DIRECT_SPAN, IntegerIds, span_of
-from treequery.model.ids.text import TextIds, first_rows, require_short
+from treequery.model.ids.text import TextIds, require_short
+from treequery.runtime.arrays import empty
 from treequery.runtime.threads import together
 from treequery.runtime.types import Array
 
@@ -25,8 +29,29 @@ def without_repeats(keys: Text) -> Text: ...
 def without_repeats(keys: Array) -> Array: ...
 def without_repeats(keys: Keys) -> Keys:
     """Each key once, in the order of first use."""
-    first = first_rows(keys) + 1 if isinstance(keys, Text) else hash_table(keys)[1]
-    return keys.take(np.flatnonzero(~repeats(first)))
+    return keys.take(np.flatnonzero(~repeats(first_vertices(keys))))
+
+
+def distinct_text(columns: list[Text]) -> tuple[TextIds, Vertices]:
+    """`distinct`, and what it would find for the columns, end to end."""
+    for column in columns:
+        require_short(column)
+    text = Text.join(columns)
+    first = first_vertices(text)
+    rows = np.flatnonzero(~repeats(first))
+    text = text.take(rows)
+    order = text.argsort()
+    renumbered = empty(len(first) + 1, np.int32)
+    renumbered[take(rows, order) + 1] = np.arange(1, len(rows) + 1, dtype=np.int32)
+    return TextIds(text.take(order)), take(renumbered, first)
+
+
+def _sorted_distinct(columns: list[Array]) -> Array:
+    """Two halves are sorted side by side, and merged."""
+    keys = np.concatenate(columns, out=empty(sum(map(len, columns)), np.int64))
+    left, right, merged = keys[: len(keys) // 2], keys[len(keys) // 2 :], empty(len(keys), np.int64)
+    together(len(keys), left.sort, right.sort)
+    return merged[: lookup.merge_distinct(left, right, merged)].copy()
 
 
 def distinct(columns: list[Any], at_least: int = 0) -> Ids:
@@ -35,10 +60,7 @@ def distinct(columns: list[Any], at_least: int = 0) -> Ids:
     If the caller will check that there are `at_least` so many, a range that short is not searched.
     """
     if isinstance(columns[0], Text):
-        for text in columns:
-            require_short(text)
-        text = without_repeats(Text.join(columns))
-        return TextIds(text.take(text.argsort()))
+        return distinct_text(columns)[0]
     first, span = span_of(*columns)
     if span == at_least:
         return IntegerIds.counting(first, span)
@@ -47,8 +69,4 @@ def distinct(columns: list[Any], at_least: int = 0) -> Ids:
         for keys in columns:
             seen[keys - first] = True
         return IntegerIds.of(np.flatnonzero(seen) + first)
-    keys = np.concatenate(columns)
-    keys.partition(len(keys) // 2)
-    together(len(keys), keys[: len(keys) // 2].sort, keys[len(keys) // 2 :].sort)
-    is_new = np.concatenate([[True], keys[1:] != keys[:-1]])
-    return IntegerIds.of(keys.take(np.flatnonzero(is_new)))
+    return IntegerIds.of(_sorted_distinct(columns))

@@ -12,7 +12,7 @@ from treequery.kernels.gather import take
 from treequery.kernels.types import Positions
 from treequery.model.ids import near
 from treequery.model.ids.base import VERTICES, Ids
-from treequery.model.ids.hashing import hash_table, refuse_repeats
+from treequery.model.ids.hashing import hash_table, refuse_repeats, renumber_slots
 from treequery.runtime.arrays import empty, strided
 from treequery.runtime.lazy import lazy
 from treequery.runtime.threads import CHUNK, LONG_CHUNK, spread
@@ -140,8 +140,7 @@ class IntegerIds(Ids):
 
     def renumber(self, numbers: Positions) -> None:
         if isinstance(self.table, lookup.Hashed):
-            slots = self.table.slots
-            spread(lambda lo, hi: lookup.renumber(slots[lo:hi], numbers), len(slots), LONG_CHUNK)
+            renumber_slots(self.table.slots, numbers)
         else:
             old = self.table.numbers
             self.table = self.table._replace(numbers=take(numbers, old) if len(old) else numbers)

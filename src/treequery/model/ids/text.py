@@ -6,58 +6,30 @@ from typing import Any
 import numpy as np
 
 from treequery.errors import TooLargeError
+from treequery.inputs.arrow_text import ArrowText
 from treequery.inputs.cells import Cells, cells, first_true
-from treequery.inputs.libraries import is_polars_text
 from treequery.inputs.packed_text import Text
-from treequery.kernels import lookup, strings
-from treequery.kernels.gather import take
+from treequery.kernels import text_index
 from treequery.kernels.types import Positions, Rows, Vertices
 from treequery.limits import MAX_ID_BYTES
 from treequery.model.ids import near
 from treequery.model.ids.base import VERTICES, Ids
-from treequery.model.ids.hashing import hash_table, random_multiplier, refuse_repeats, repeats
-from treequery.runtime.arrays import allocate
+from treequery.model.ids.hashing import (
+    first_vertices,
+    refuse_repeats,
+    renumber_slots,
+    repeats,
+    text_table,
+)
+from treequery.runtime.arrays import empty
 from treequery.runtime.lazy import lazy
 from treequery.runtime.threads import spread
 from treequery.runtime.types import Array, Bools
 
 
-class _TextIndex:
-    """A hash table over strings. Each hit is confirmed, so a collision is never an answer."""
-
-    def __init__(self, text: Text) -> None:
-        while not self._try(text, random_multiplier()):
-            pass
-
-    def _try(self, text: Text, multiplier: int) -> bool:
-        """Build the table. It fails if two different strings share a hash."""
-        hashes, tails = np.empty(len(text), np.int64), allocate(len(text), np.int64)
-
-        def hash_part(lo: int, hi: int) -> None:
-            strings.hash_strings(
-                text.data, text[lo:hi].starts, multiplier, hashes[lo:hi], tails[lo:hi]
-            )
-
-        def confirm(lo: int, hi: int) -> None:
-            strings.drop_mismatches(text.data, text[lo:hi].starts, self.known, self.first[lo:hi])
-
-        spread(hash_part, len(text))
-        table, self.first = hash_table(hashes)
-        self.known = strings.Known(text.data, text.starts, tails, multiplier, table)
-        spread(confirm, len(text))
-        return bool(self.first.all())
-
-    def find(self, text: Text) -> Vertices:
-        hashes, vertices = np.empty(len(text), np.int64), np.empty(len(text), np.int32)
-        strings.hash_strings(text.data, text.starts, self.known.multiplier, hashes, hashes[:0])
-        lookup.find_hashed(self.known.table, hashes, vertices)
-        strings.drop_mismatches(text.data, text.starts, self.known, vertices)
-        return vertices
-
-
 def first_rows(text: Text) -> Rows:
     """For each string, the first row that holds it."""
-    return _TextIndex(text).first - 1
+    return first_vertices(text) - 1
 
 
 def require_short(text: Text) -> None:
@@ -80,7 +52,7 @@ class TextIds(Ids):
     def of(cls, text: Text) -> "TextIds":
         require_short(text)
         ids = cls(text)
-        refuse_repeats(text, ids._index.first)
+        refuse_repeats(text, ids.first_vertices)
         return ids
 
     def __len__(self) -> int:
@@ -88,39 +60,70 @@ class TextIds(Ids):
 
     @lazy
     def values(self) -> Array:
-        return self.text.to_objects()
+        """Read-only, so that no view of it can be made writable: `find` trusts those."""
+        values = self.text.to_objects()
+        values.flags.writeable = False
+        return values
 
     @lazy
-    def _index(self) -> _TextIndex:
-        return _TextIndex(self.text)
+    def _index(self) -> tuple[text_index.Table, Vertices]:
+        table, first = text_table(self.text)
+        if len(self.numbers):
+            renumber_slots(table.slots, self.numbers)
+        return table, first
 
     @property
-    def known(self) -> strings.Known:
-        return self._index.known
+    def table(self) -> text_index.Table:
+        return self._index[0]
+
+    @property
+    def first_vertices(self) -> Vertices:
+        """By row, the vertex of the first row with the same string."""
+        return self._index[1]
 
     @property
     def repeated(self) -> Bools:
         """Which rows repeat an earlier one, in text that `of` has not checked."""
-        return repeats(self._index.first)
+        return repeats(self.first_vertices)
 
     def item(self, row: int) -> str:
         return self.text.item(row)
 
     def find(self, keys: Any, out: Array | None = None) -> Array:
-        """`keys` is `Text`, a Polars string Series, or an array of anything."""
-        found, index = np.empty(len(keys), np.int32) if out is None else out, self._index
-
-        def find_chunk(lo: int, hi: int) -> None:
-            part = keys[lo:hi]  # what is no str becomes the empty string, which no node has
-            vertices = index.find(part if isinstance(part, Text) else Text.unchecked(part))
-            found[lo:hi] = take(self.numbers, vertices) if len(self.numbers) else vertices
-
-        spread(find_chunk, len(keys))
+        """`keys` is `Text`, strings in Arrow's memory, or an array of anything."""
+        found = empty(len(keys), np.int32) if out is None else out
+        if (rows := self._own_rows(keys)) is not None:
+            found[:] = self.numbers[1:][rows]
+        else:
+            self._look_up(ArrowText.of(keys) or keys, found)
         return found
 
+    def _own_rows(self, keys: Any) -> slice | None:
+        """If the keys are a view of `values`, as `tree.nodes` and its slices are: which rows."""
+        values = vars(self).get("values")
+        if values is None or type(keys) is not np.ndarray or keys.base is not values:
+            return None
+        if values.flags.writeable or not (len(self.numbers) and keys.strides[0]):
+            return None
+        start = (keys.ctypes.data - values.ctypes.data) // values.itemsize
+        step = keys.strides[0] // values.itemsize
+        stop = start + step * len(keys)
+        return slice(start, stop if stop >= 0 else None, step)
+
+    def _look_up(self, keys: Any, out: Array) -> None:
+        table = self.table
+
+        def find_chunk(lo: int, hi: int) -> None:
+            part = Text.of_rows(keys, lo, hi)  # what is no str is empty, which no id is
+            text_index.find(table, part.data, part.starts, out[lo:hi])
+
+        spread(find_chunk, len(keys))
+
     def search(self, nodes: Any) -> tuple[Array, Callable[[int], Any]]:
-        if isinstance(nodes, Text) or is_polars_text(nodes):
+        if isinstance(nodes, Text):
             return self.find(nodes), nodes.item
+        if column := ArrowText.of(nodes):
+            return self.find(column), lambda index: cells(nodes).item(index)
         source: Cells = cells(nodes)
         return self._find_in_shape(*source), source.item
 
@@ -129,3 +132,5 @@ class TextIds(Ids):
 
     def renumber(self, numbers: Positions) -> None:
         self.numbers = numbers
+        if "_index" in vars(self):
+            renumber_slots(self.table.slots, numbers)

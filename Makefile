@@ -3,6 +3,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 TOWNS := examples/towns.csv --node town --parent toward --length km
 
+# The tests that run a second time, with every index checked.
+REACH_KERNELS := arguments building checking coverage declared_types deriving ids loads matrix \
+	neighbour newick nexus parsers placement problems routes shape site_sets structure updates
+
 # Without its bytecode, every process takes seconds to start.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -20,6 +24,8 @@ test: $(VENV)/.installed-test
 	$(BIN)/mypy
 	$(BIN)/python -m treequery.runtime.build
 	$(BIN)/pytest -n 2
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m treequery.runtime.build
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -n 2 $(wildcard $(REACH_KERNELS:%=tests/test_%*.py))
 
 # The benchmarks time an installed wheel, so they have an environment of their own.
 bench:

@@ -4,6 +4,7 @@ import itertools
 from functools import partial
 
 import numpy as np
+import polars as pl
 
 import treequery as tq
 from benchmarks import inputs
@@ -22,6 +23,7 @@ def jobs(parent, lengths, ids, rng):
     prices, k = tree.along(values := rng.integers(0, 10**6, n)), rng.integers(0, 8, n)
     side, short = ids[: int(n**0.5)], tree.jump(u, v, np.minimum(k, tree.hops(u, v)))
     ends = ids[child], above[child]
+    sites = ids[:30]
     return {
         "from_parents": partial(tq.Tree.from_parents, above, lengths, ids),
         "from_edges": partial(tq.Tree.from_edges, *ends, lengths[child], root),
@@ -43,17 +45,37 @@ def jobs(parent, lengths, ids, rng):
         "max_rise, steps": partial(prices.max_rise, u, steps=k),
         "max_rise, to the root": partial(prices.max_rise, u),
         "subtrees and sum": lambda: tree.subtrees(values).sum(u),
+        "product": partial(tree.along(lengths).product, u, v),
+        "strahler": partial(tree.strahler, u),
+        "paths, to the root": partial(tree.paths, u),
+        "lineage, 5 levels": partial(tree.lineage, u, levels=range(5)),
+        "path_text": lambda: len(tree.path_text(u)),
+        "prune to a tenth": partial(tree.prune, u[: n // 10]),
+        "simplify": tree.simplify,
+        "reroot": partial(tree.reroot, u[0]),
+        "reroot_at_midpoint": tree.reroot_at_midpoint,
         "eccentricity": partial(tree.eccentricity, u),
         "covering_radius, pairs": partial(tree.covering_radius, np.column_stack([u, v])),
         "covering_radius, 30 sites": partial(tree.covering_radius, ids[:30]),
-        "nearest_site": partial(tree.nearest_site, ids[:30]),
+        "covering_radius, sets of 10": partial(
+            tree.covering_radius, u[: n // 10 * 10].reshape(-1, 10)
+        ),
+        "nearest_site and its index": lambda: tree.with_lengths(lengths).nearest_site(sites),
+        "the same, k = 5": lambda: tree.with_lengths(lengths).nearest_site(sites, k=5),
+        "within": partial(tree.within, u, 0.01),
+        "count_within": partial(tree.count_within, u, 2.0, ids[: n // 10]),
+        "clusters": partial(tree.clusters, 2.0),
+        "total_distance": partial(tree.total_distance, u),
+        "loads": partial(tree.loads, u, v),
+        "spanned_length, groups": partial(tree.spanned_length, u, rng.integers(0, n // 5, n)),
+        "place_sites, least sum, k = 3": partial(tree.place_sites, 3, objective="sum"),
         "place_sites, k = 30": partial(tree.place_sites, 30),
     }
 
 
 def fingerprint(result, ids):
     """Answers as numbers that do not depend on the kind of id."""
-    if isinstance(result, tq.Tree):
+    if isinstance(result, tq.Tree | pl.DataFrame):
         return [len(result)]
     if isinstance(result, tuple):
         return [number for part in result for number in fingerprint(part, ids)]
@@ -67,7 +89,7 @@ def library():
         parent = inputs.parents(n, "preferential", rng)
         rows = {} if kind == "dense" else dict(zip(ids.tolist(), itertools.count()))
         for name, job in jobs(parent, inputs.lengths(parent, rng), ids, rng).items():
-            taken, result = best(job, 5)
+            taken, result = best(job, 5 if n < 10**7 else 2)
             seconds.setdefault(name, []).append(figure(taken / n * 1e9))
             found = fingerprint(result, rows)
             assert answers.setdefault((name, n), found) == found, name
@@ -100,14 +122,15 @@ def real_trees(folder):
 
 
 def command_line(folder):
-    import polars as pl
-
     tree = [folder / "tree.csv", "--node=id", "--parent=up", "--length=km"]
     commands = {
         "info": [],
         "pairs": [folder / "pairs.csv", "--get=distance", "--get=max_rise:price"],
         "nodes": ["--get=parent", "--get=subtree_sum:price"],
+        "check": [],
+        "groups": [folder / "tree.csv", "--by=price", "--get=lca", "--get=spanned_length"],
         "nearest": ["price=7"],
+        "loads": [folder / "pairs.csv"],
         "place": ["-k", "30"],
         "convert": ["-o", folder / "tree.parquet"],
         "plot": ["--sites=price=7", "-o", folder / "tree.png"],

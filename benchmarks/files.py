@@ -1,4 +1,4 @@
-"""`pairs` against Polars alone, and saved trees."""
+"""The `pairs` command against Polars alone."""
 
 import functools
 import sys
@@ -15,7 +15,6 @@ from benchmarks.harness import (
     process,
     row,
     table,
-    times,
 )
 
 N = 10**6
@@ -46,26 +45,13 @@ def pairs(folder, tree, rng):
         u, v = rng.integers(0, N, (2, count))
         pl.DataFrame({"u": ids.gather(u), "v": ids.gather(v)}).write_csv(source)
         alone = [sys.executable, "-c", POLARS_ALONE, saved, source, output]
-        peer = best(functools.partial(process, alone), 3)[0]
-        for get in ("distance", "lca"):
+        peer = best(functools.partial(process, alone), 2)[0]
+        for get in ("distance", "lca") if count == 10**7 else ("distance",):
             command = [*COMMAND, "pairs", saved, source, "--get", get, "-o", output]
-            own, peak = best(functools.partial(process, [sys.executable, "-c", PEAK, *command]), 3)
+            own, peak = best(functools.partial(process, [sys.executable, "-c", PEAK, *command]), 2)
             expected = getattr(tree, get)(tree.nodes[u[-N:]], tree.nodes[v[-N:]])
             assert pl.read_csv(output)[get].tail(N).to_list() == expected.tolist()
             row(f"{count:,}", get, ms(peer), ms(own), f"{own / peer:.2f}", int(peak) >> 10)
-
-
-def opening(folder, tree):
-    path = folder / "tree.parquet"
-
-    def read_and_build():
-        frame = pl.read_parquet(path)
-        return tq.Tree.from_parents(frame["parent"], frame["length"], frame["node"])
-
-    (own, opened), (plain, _) = best(lambda: tq.read(path)), best(read_and_build)
-    assert np.array_equal(opened.nodes, tree.nodes)
-    table("Opening that saved tree", "tq.read ms", "Polars' read and one build ms", "ratio")
-    row(ms(own), ms(plain), times(own / plain))
 
 
 def run(options):
@@ -75,4 +61,3 @@ def run(options):
     tree = tq.Tree.from_parents(above, inputs.lengths(parent, rng), ids)
     tree.save(options.folder / "tree.parquet")
     pairs(options.folder, tree, rng)
-    opening(options.folder, tree)

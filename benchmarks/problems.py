@@ -13,7 +13,7 @@ from benchmarks.harness import ROOT, both, geometric_mean, ms, process, row, tab
 from treequery.problems import PROBLEMS
 
 N = 10**6
-ROUNDS = 7  # the two sides take turns, since a noisy spell can outlast one of them
+ROUNDS = 4  # the two sides take turns, since a noisy spell can outlast one of them
 
 
 def compile_tuned(folder):

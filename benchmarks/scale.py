@@ -68,7 +68,7 @@ def interrupt(n):
     """The seconds from Ctrl-C to KeyboardInterrupt, in two batches that would take far longer."""
     rng, delays = np.random.default_rng(10), []
     tree = tq.Tree.from_parents(inputs.parents(n, "random", rng), rng.random(n))
-    side, sets = rng.integers(0, n, 30_000), rng.integers(0, n, (10**5, 3))
+    side, sets = rng.integers(0, n, 30_000), rng.integers(0, n, (10**4, 3000))
     for batch in (
         lambda k: tree.distance_matrix(side[:k]),
         lambda k: tree.covering_radius(sets[:k]),

@@ -1,12 +1,9 @@
-"""The tests that reach the kernels, again with every array access checked."""
+"""`make test` runs the tests that reach kernels again, with every index checked."""
 
-from processes import ROOT, finish, output_of, script, start
-
-CHECKED = {"NUMBA_BOUNDSCHECK": 1}
-FILES = ["arguments", "building", "structure", "routes", "coverage", "parsers", "problems"]
+from processes import output_of, script
 
 
-def test_the_checks_are_on():
+def test_the_checks_can_be_turned_on():
     code = """
         import numpy as np
         from treequery.kernels.gather import take
@@ -15,12 +12,4 @@ def test_the_checks_are_on():
         except IndexError:
             print("caught")
     """
-    assert output_of(script(code, env=CHECKED)) == "caught"
-
-
-def test_no_kernel_reads_out_of_bounds():
-    paths = [ROOT / "tests" / f"test_{name}.py" for name in FILES]
-    words = "-m", "pytest", "-xq", "-p", "no:cacheprovider"
-    runs = [start(*words, *half, env=CHECKED) for half in (paths[::2], paths[1::2])]
-    for status, out, err in list(map(finish, runs)):
-        assert status == 0, out + err
+    assert output_of(script(code, env={"NUMBA_BOUNDSCHECK": 1})) == "caught"

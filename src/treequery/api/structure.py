@@ -15,7 +15,9 @@ from treequery.api.types import (
     Nodes,
     Number,
     Numbers,
+    Values,
 )
+from treequery.model.matching import cells_if_named
 from treequery.queries import matrix, routes, structure
 from treequery.queries.batch import RAISE
 
@@ -340,17 +342,18 @@ class Structure(TreeBase):
         self, nodes: Node | Nodes, groups: None = None, *, default: Default
     ) -> Id | Default: ...
     @overload
-    def lca_of(self, nodes: Nodes, groups: Nodes, *, default: object = ...) -> tuple[Ids, Ids]: ...
+    def lca_of(self, nodes: Nodes, groups: Values, *, default: object = ...) -> tuple[Ids, Ids]: ...
     def lca_of(
-        self, nodes: Node | Nodes, groups: Nodes | None = None, *, default: object = RAISE
+        self, nodes: Node | Nodes, groups: Values | None = None, *, default: object = RAISE
     ) -> object:
         """The lowest common ancestor of a set of nodes, or of each of many sets.
 
         Parameters
         ----------
         nodes : array of ids
-        groups : array or mapping, optional
-            An integer or text key for each of `nodes`. Those with one key are a set.
+        groups : array, mapping or str, optional
+            An integer or text key for each of `nodes`, or the name of a column that has them.
+            Those with one key are a set.
         default : scalar, optional
             The answer for an empty set, or one that spans several trees.
 
@@ -379,7 +382,8 @@ class Structure(TreeBase):
         forest = self._rooted("lca_of")
         if groups is None:
             return structure.lca_of_set(forest, nodes, default)
-        return structure.lca_of_groups(forest, nodes, groups, default)
+        keys = cells_if_named(self._model, nodes, groups)
+        return structure.lca_of_groups(forest, nodes, keys, default)
 
     @overload
     def hops(self, u: Node, v: Node) -> int: ...

@@ -19,14 +19,13 @@ def _checked(lengths: Values) -> Array:
     """The lengths, in the narrowest type in which three routes can be added."""
     if lengths.has_gaps:
         raise InputError(
-            f"this needs every length, and {lengths.describe(np.isnan(lengths.data))} has"
-            " none: fill it in with with_lengths (--fill-length on the command line)"
+            f"this needs every length, and {lengths.describe(np.isnan(lengths.data))} has none:"
+            " fill it in, as by with_lengths(fill_missing=0) (--fill-length on the command line)"
         )
     if lengths.bounds[0] < 0:
         raise InputError(
-            f"this needs lengths that are not negative, and that of"
-            f" {lengths.describe(lengths.data < 0)} is: mend it with with_lengths"
-            " (--clip-negative on the command line)"
+            f"{lengths.describe(lengths.data < 0)} has a negative length, which this cannot use:"
+            " mend it, as by with_lengths(clip_negative=True) (--clip-negative on the command line)"
         )
     terms = 2 * lengths.forest.height + 1
     lengths.require_summable(terms, limit=2**61 - 1)

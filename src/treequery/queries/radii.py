@@ -14,6 +14,7 @@ from treequery.model.model import Model
 from treequery.queries import site_sets
 from treequery.queries.batch import Kind
 from treequery.queries.coverage import Coverage, coverage_of
+from treequery.queries.latest import latest
 from treequery.queries.query import Query
 from treequery.queries.results import Located, Span
 from treequery.runtime.lazy import Rebuilds, kept, once
@@ -61,10 +62,7 @@ def _targets(model: Model, positions: Positions | None) -> _Targets:
     """The latest are kept, for a loop that asks again."""
     if positions is None:
         return _all_nodes(model)
-    latest: _Targets | None = model.kept.get(_Targets)
-    if latest is None or not np.array_equal(latest.positions, positions):  # type: ignore[arg-type]
-        latest = model.kept[_Targets] = _Targets(coverage_of(model), positions)
-    return latest
+    return latest(model, "targets", [positions], lambda: _Targets(coverage_of(model), positions))
 
 
 @kept

@@ -162,6 +162,24 @@ def test_a_deep_tree_and_a_wide_one_keep_their_extent():
     assert set(np.sort(lengths[1:])[-10:]) <= set(ends)
 
 
+def test_a_deep_radial_tree_draws_only_the_arcs_that_show():
+    count = 40_000
+    figure = tq.plot(tq.Tree.from_parents([-1, *np.arange(count - 1) // 2 * 2]), layout="radial")
+    arcs = [
+        np.hypot(*first)
+        for first, last, _ in lines(figure)
+        if np.hypot(*last) - np.hypot(*first) < 0.5
+    ]
+    assert len(arcs) < count / 8
+    assert np.diff(np.sort([0, *arcs, count / 2])).max() < count / 2000
+
+
+def test_two_trees_share_their_coordinates():
+    tree = tq.Tree.from_parents([-1, 0])
+    (ax,) = tq.plot(tree, xy=([0, 1], [0, 1])).axes
+    assert names(tq.plot(tree, xy=([8, 9], [5, 6]), label_by=["c", "d"], ax=ax)) == set("01cd")
+
+
 # Colours
 
 
@@ -206,6 +224,16 @@ def test_numbers_match_their_scale(values, norm):
     assert len(set(expected.values())) > 20
 
 
+def test_no_colour_is_drawn_over_all_others():
+    tree, _, rng = twins("random", 20_000, lengths="float")
+    figure = tq.plot(tree, rng.choice(["a", "b", "c"], len(tree)))
+    (strokes,) = figure.axes[0].collections
+    thinnest = strokes.get_colors()[
+        np.equal(strokes.get_linewidths(), min(strokes.get_linewidths()))
+    ]
+    assert set(map(to_hex, thinnest[-40:])) == set(legend(figure).values())
+
+
 def test_few_whole_numbers_get_a_band_each():
     figure = tq.plot(tq.Tree.from_parents([-1, 0, 0, 0, 0]), [1, 2, 1000, None, 2])
     bar, colour = scale(figure), colours_by_name(figure)
@@ -216,7 +244,8 @@ def test_few_whole_numbers_get_a_band_each():
 
 def test_dates_get_a_scale_of_dates():
     days = np.array(["2009-04-01", "NaT", "2021-06-01"], "M8[D]")
-    assert ">2016<" in svg(tq.plot(tq.Tree.from_parents([-1, 0, 0]), days))
+    for given in (days, days.tolist()):
+        assert ">2016<" in svg(tq.plot(tq.Tree.from_parents([-1, 0, 0]), given))
 
 
 def test_values_go_by_key_and_on_edges():

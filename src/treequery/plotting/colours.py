@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -48,9 +49,9 @@ class Scale(NamedTuple):
 
 
 class Colouring(NamedTuple):
-    """Colour 0 is for nodes with no value. Later colours are drawn over earlier ones."""
+    """Colour 0 is for nodes with no value."""
 
-    index: Array  # by position, into `colours`
+    choice: Array  # by position, an index of `colours`
     colours: Sequence[str]
     title: str = ""
     legend: Sequence[tuple[str, str]] = ()  # words and colour
@@ -76,18 +77,15 @@ def of_values(model: Model, given: Values, on_edges: bool, name: str | None) -> 
     has_gaps = bool(missing.sum() > 1 + on_edges * model.forest.trees)  # a root has no edge
     title = name or (given if isinstance(given, str) else str(getattr(given, "name", "") or ""))
     known = values[~missing]
-    if known.dtype == object and all(type(one) in (int, float, Decimal) for one in known):
-        known = known.astype(float)
-    if len(known) and known.dtype.kind in "iufM":
-        found = _of_numbers(known)
+    if (found := _on_a_scale(known)) is not None:
         title = f"{title} (grey: no value)".strip() if has_gaps else title
     else:
         found = _of_categories(known)
         found = found._replace(legend=[*found.legend, *[("no value", NO_VALUE)] * has_gaps])
-    index = np.zeros(len(values), np.int8)
-    index[~missing] = found.index + 1
+    choice = np.zeros(len(values), np.int8)
+    choice[~missing] = found.choice + 1
     return found._replace(
-        index=index,
+        choice=choice,
         colours=[NO_VALUE, *found.colours],
         title=wrapped(title, _LEGEND_LETTERS),
         on_edges=on_edges,
@@ -95,12 +93,14 @@ def of_values(model: Model, given: Values, on_edges: bool, name: str | None) -> 
 
 
 def _of_categories(values: Array) -> Colouring:
-    """The most common come first, so that the rare are drawn over them. The rarest share a grey."""
+    """A colour for each of the most common. The rest share a grey."""
     texts = list(map(str, values))
     counts = Counter(texts)
     chosen = sorted(counts, key=lambda text: (-counts[text], text))[: len(PALETTE)]
     colour_of = dict(zip(sorted(chosen), PALETTE, strict=False))
-    legend = [(wrapped(text, _LEGEND_LETTERS), colour) for text, colour in colour_of.items()]
+    legend = [
+        (wrapped(text, _LEGEND_LETTERS) or "(blank)", colour) for text, colour in colour_of.items()
+    ]
     if others := len(counts) - len(chosen):
         legend.append((counted(others, "other"), _OTHERS))
     index_of = {text: index for index, text in enumerate(chosen, 1)}
@@ -113,18 +113,32 @@ def _ramp(count: int) -> list[str]:
     return [colors.to_hex(one) for one in mpl.colormaps["viridis"](np.linspace(0, 0.92, count))]
 
 
+def _on_a_scale(values: Array) -> Colouring | None:
+    """None unless the values are all numbers or all dates."""
+    if not len(values):
+        return None
+    kind = values.dtype.kind
+    if kind == "O" and all(type(value) in (int, float, Decimal) for value in values):
+        return _of_numbers(values.astype(float))
+    if kind == "M" or (kind == "O" and all(isinstance(value, date) for value in values)):
+        return _of_dates(values)
+    return _of_numbers(values) if kind in "iuf" else None
+
+
+def _of_dates(values: Array) -> Colouring:
+    days = dates.date2num(values)  # type: ignore[no-untyped-call]
+    ticks = dates.AutoDateLocator(minticks=3)  # type: ignore[no-untyped-call]
+    norm = colors.Normalize(days.min(), days.max() if np.ptp(days) else days.max() + 1)
+    return _shaded(days, Scale(norm, ticks, dates.ConciseDateFormatter(ticks)))  # type: ignore[no-untyped-call]
+
+
 def _of_numbers(values: Array) -> Colouring:
-    if values.dtype.kind == "M":
-        days = dates.date2num(values)  # type: ignore[no-untyped-call]
-        ticks = dates.AutoDateLocator()  # type: ignore[no-untyped-call]
-        norm = colors.Normalize(days.min(), days.max() if np.ptp(days) else days.max() + 1)
-        return _shaded(days, Scale(norm, ticks, dates.AutoDateFormatter(ticks)))  # type: ignore[no-untyped-call]
     distinct = np.unique(values)
     finite = distinct[np.isfinite(distinct)]
     if len(finite) < 2 or (len(distinct) <= _MOST_BANDS and (np.floor(finite) == finite).all()):
         return _banded(values, distinct)
     values = np.clip(values, finite[0], finite[-1]).astype(float)
-    words = ticker.FuncFormatter(lambda value, _: f"{value:,.12g}")
+    words = ticker.StrMethodFormatter("{x:,.12g}")
     return _shaded(values, Scale(_norm(values), None, words))
 
 

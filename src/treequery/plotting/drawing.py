@@ -15,8 +15,10 @@ from treequery.plotting.pictures import INK, canvas, size_in_points, wrapped
 from treequery.runtime.types import Array
 
 _MANY_NODES = 20_000  # in an SVG or a PDF file, more are drawn as pixels
+_LARGE_MARKER = 3  # points; these stay shapes
 _FEW_NODES = 200  # get a dot each
-_LINES_A_PATH = 1000  # Matplotlib refuses a path that covers too many pixels
+_MOST_PATHS, _MOST_SETS_OF_DOTS = 3000, 200
+_BATCH_SIZES = 10, 1000  # Matplotlib refuses a path that covers too many pixels
 _LETTERS_A_TIP, _LETTERS_A_BRACKET, _LETTERS_A_BRANCH = 100, 50, 32  # in a line of a name
 _WIDTHS = np.array([0.3, 0.45, 0.7, 1, 1.4])  # of lines, in points
 
@@ -26,6 +28,7 @@ class Drawing:
 
     def __init__(self, layout: Layout, colouring: Colouring, named: Named, ax: Axes | None) -> None:
         self._layout, self._asked = layout, named.asked
+        self._is_large = len(layout.forest) > _MANY_NODES
         self._labels = {at: self._label(at, name) for at, name in named.at_nodes.items()}
         brackets, self._bracket_labels = self._brackets(named.at_brackets)
         width, height = framing.inches(layout, self._all_labels())
@@ -67,35 +70,35 @@ class Drawing:
             length_of_rows = size_in_points(self.ax)[1]
             length_of_rows *= 2 if isinstance(layout, Radial) else 1
             room = 0.3 * length_of_rows / layout.rows
-            wanted = np.maximum(room, np.minimum(0.3 * np.sqrt(room * layout.tips), 1))
         else:
-            wanted = np.full(len(layout.tips), 12 / np.sqrt(layout.rows))
-        return np.searchsorted(_WIDTHS[1:], wanted, side="right")
+            room = 12 / np.sqrt(layout.rows)
+        wanted = np.maximum(room, np.minimum(0.3 * np.sqrt(room * layout.tips), 1))
+        widths: Array = np.searchsorted(_WIDTHS[1:], wanted, side="right")
+        return widths
 
     def _draw_strokes(self, colouring: Colouring, widths: Array) -> None:
-        """As a few long paths of one style each, which is far quicker than a path for each edge."""
+        """As long paths of one style each, which is far quicker than a path for each edge."""
         points, owner = self._layout.strokes
-        style = (widths * len(colouring.colours) + colouring.index).astype(np.int16)
-        order = np.argsort(style[owner], kind="stable")
-        points, owner = points[order], owner[order]
-        line_ends = np.flatnonzero(np.isnan(points[:-1, 0]))
-        new_styles = np.flatnonzero(np.diff(style[owner], prepend=-1))
-        starts = np.union1d(new_styles, line_ends[_LINES_A_PATH::_LINES_A_PATH] + 1)
+        stops = np.flatnonzero(np.isnan(points[:, 1])) + 1
+        sizes, owner = np.diff(stops, prepend=0), owner[stops - 1]
+        colour, width = colouring.choice[owner], widths[owner]
+        batches = _batches(colour, width, _MOST_PATHS)
         lines = LineCollection(
-            np.split(points, starts)[1:],
-            colors=[colouring.colours[index] for index in colouring.index[owner[starts]]],
-            linewidths=_WIDTHS[widths[owner[starts]]],
+            [points[_ranges(stops[batch], sizes[batch])] for batch in batches],
+            colors=[colouring.colours[colour[batch[0]]] for batch in batches],
+            linewidths=[_WIDTHS[width[batch[0]]] for batch in batches],
             capstyle="projecting" if isinstance(self._layout, Rectangular) else "round",
-            rasterized=len(self._layout.forest) > _MANY_NODES,
+            rasterized=self._is_large,
             snap=False,
         )
+        lines.set_in_layout(False)
         self.ax.add_collection(lines, autolim=False)
 
     def _draw_dots(self, colouring: Colouring, width_of_tips: float) -> None:
         """On nodes that no edge shows, on those whose colour theirs may not, and on named ones."""
         layout, forest = self._layout, self._layout.forest
         has_dot = layout.is_tip & (forest.depth == 0)
-        has_own_colour = (colouring.index > 0) & (not colouring.on_edges)
+        has_own_colour = (colouring.choice > 0) & (not colouring.on_edges)
         if len(forest) <= _FEW_NODES:
             has_dot |= has_own_colour
         elif isinstance(layout, Rectangular):
@@ -108,9 +111,10 @@ class Drawing:
         self._dots(named[~ends_a_clear_line], colouring, 3.5)
 
     def _dots(self, positions: Array, colouring: Colouring, size: float) -> None:
-        for index in np.unique(colouring.index[positions]):
-            chosen = positions[colouring.index[positions] == index]
-            self.mark(chosen, size, marker="o", markeredgewidth=0, color=colouring.colours[index])
+        colour = colouring.choice[positions]
+        for batch in _batches(colour, np.zeros_like(colour), _MOST_SETS_OF_DOTS):
+            own = colouring.colours[colour[batch[0]]]
+            self.mark(positions[batch], size, marker="o", markeredgewidth=0, color=own)
 
     def mark(self, positions: Array, size: float, **style: object) -> Line2D:
         """Put a marker on some nodes, and move their names clear of it."""
@@ -118,8 +122,8 @@ class Drawing:
             label = self._labels[position]
             self._labels[position] = label._replace(gap=max(label.gap, size / 2 + 2.5))
         x, y = self._layout.points[positions].T
-        (markers,) = self.ax.plot(x, y, linestyle="", rasterized=len(x) > _MANY_NODES)
-        markers.set(markersize=size, **style)
+        (markers,) = self.ax.plot(x, y, linestyle="", markersize=size, in_layout=False)
+        markers.set(rasterized=self._is_large and size < _LARGE_MARKER, **style)
         return markers
 
     def finish(self) -> Figure:
@@ -130,3 +134,25 @@ class Drawing:
             engine.execute(self.figure)
         framing.frame(self.ax, self._layout, labels, names.sizes())
         return self.figure
+
+
+def _batches(colour: Array, width: Array, most: int) -> list[Array]:
+    """The indexes of some things to draw, in about so many batches of one colour and width each.
+
+    Where a picture is crowded, only the last to be drawn show. So that those are a fair sample of
+    the colours, the order is random, except that colour 0 comes first and wide lines come last.
+    """
+    random = np.random.default_rng(0)
+    size = int(np.clip(len(colour) // most, *_BATCH_SIZES))
+    style = (colour * np.int16(len(_WIDTHS)) + width).astype(np.int16)
+    shuffled = random.permutation(len(style))
+    order = shuffled[np.argsort(style[shuffled], kind="stable")]
+    new_styles = np.flatnonzero(np.diff(style[order], prepend=-1))
+    batches = np.split(order, np.union1d(new_styles, np.arange(0, len(order), size)))[1:]
+    return sorted(batches, key=lambda one: (colour[one[0]] > 0, width[one[0]], random.random()))
+
+
+def _ranges(stops: Array, sizes: Array) -> Array:
+    """The indexes of several ranges, one after another."""
+    indexes: Array = np.repeat(stops - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
+    return indexes

@@ -11,7 +11,7 @@ from treequery.runtime.types import Array
 
 _MOST_NAMED_ROWS = 500  # a figure grows to hold the names of so many tips
 _INCHES_A_ROW = 0.15
-_MARGIN = 12  # points
+_MARGIN = 16  # points
 
 
 def _corners(points: Array) -> Array:
@@ -48,6 +48,9 @@ def frame(ax: Axes, layout: Layout, labels: list[Label], name_sizes: Array) -> N
     """Set the limits so that the tree and its names fill the axes."""
     size = size_in_points(ax)
     tree = _corners(np.concatenate([layout.points[1:], layout.strokes.points]))
+    if not isinstance(layout, Rectangular):  # what the axes already show stays in view
+        ax.update_datalim(tree)
+        tree = ax.dataLim.get_points()
     points = np.concatenate([tree, np.reshape([label.point for label in labels], (-1, 2))])
     reach = np.array([(0, 0), (0, 0), *map(_reach, labels, name_sizes[:, 0])])
     is_to_scale = type(layout) is not Rectangular
@@ -77,13 +80,15 @@ def _limits(points: Array, reach: Array, size: Array, is_to_scale: bool) -> Arra
     inside = np.maximum(size - 2 * _MARGIN, size / 2)
     most_reach = 0.7 * inside / np.maximum(np.ptp(reach, axis=0), 1)  # the tree keeps the rest
     reach = reach * np.minimum(most_reach, 1)
+    spans = np.ptp(points, axis=0)
+    has_extent = spans.any() if is_to_scale else spans > 0
     unit = np.zeros(2)  # of the data, for one point
     for _ in range(20):
         corners = _corners(np.concatenate([points, points + reach * unit]))
         unit = np.ptp(corners, axis=0) / inside
         if is_to_scale:
             unit[:] = unit.max()
-        unit = np.where(unit > 0, unit, 1 / inside.max())
+        unit = np.where(has_extent, unit, 1 / inside.max())
     limits: Array = corners.mean(axis=0) + np.outer([-0.5, 0.5], unit * size)
     return limits
 
@@ -103,3 +108,5 @@ def _draw_ruler(
         most, shift = ticks[-1], centre - ticks[-1] / 2
     ax.set_xticks(ticks + shift, [f"{tick + 0.0:,.10g}" for tick in ticks])
     ax.spines["bottom"].set_bounds(least + shift, most + shift)
+    left, right = ax.get_xlim()
+    ax.xaxis.label.set_x(((least + most) / 2 + shift - left) / (right - left))

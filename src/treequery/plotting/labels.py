@@ -56,8 +56,7 @@ class _Page:
             self.has_line[self.cells(samples[self.holds(samples)])] = True
 
     def holds(self, points: Array) -> Array:
-        inside: Array = ((points >= 0) & (points <= self.size)).all(axis=-1)
-        return inside
+        return np.asarray(((points >= 0) & (points <= self.size)).all(axis=-1))
 
     def cells(self, points: Array) -> tuple[Array, Array]:
         return points[:, 0].astype(int), points[:, 1].astype(int)
@@ -128,7 +127,8 @@ class Names(Artist):
             text.set_visible(True)
             text.set_rotation(0)
         sizes = [text.get_window_extent(renderer).size for text in self._texts]
-        return np.reshape(sizes, (-1, 2)) * 72 / self._ax.figure.dpi
+        in_points: Array = np.reshape(sizes, (-1, 2)) * 72 / self._ax.figure.dpi
+        return in_points
 
     def draw(self, renderer: RendererBase) -> None:
         if not self._labels:

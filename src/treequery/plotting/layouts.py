@@ -67,7 +67,7 @@ class InCoordinates(Layout):
         super().__init__(model.forest)
         columns = [values_of(model, given, False, "coordinates").data for given in xy]
         self.points = np.column_stack(columns).astype(float)
-        is_lost = ~np.isfinite(self.points).all(axis=1)
+        is_lost = ~(np.isfinite(columns[0]) & np.isfinite(columns[1]))
         if is_lost.all():
             raise InputError("no node has both of the coordinates in xy")
         self.points[is_lost] = np.nan
@@ -75,6 +75,7 @@ class InCoordinates(Layout):
         if lost := int(is_lost[1:].sum()):
             self.x_label += f" (not drawn: {counted(lost, 'node')} with no coordinates)"
         below = np.flatnonzero(self.forest.depth > 0)
+        below = below[~is_lost[below] & ~is_lost[self.forest.parent[below]]]
         above = self.forest.parent[below]
         self.strokes = strokes.straight(self.points[above], self.points[below], below)
 

@@ -50,7 +50,7 @@ def cells_by_position(
 def as_text(value: Any) -> str:
     """A cell as a person would type it: whole numbers have no `.0`."""
     if isinstance(value, float | np.floating):
-        return f"{value:.0f}" if value.is_integer() and abs(value) < 1e16 else f"{value:.6g}"
+        return f"{value:.0f}" if value.is_integer() and abs(float(value)) < 1e16 else f"{value:.6g}"
     return str(value)
 
 

@@ -3,6 +3,8 @@
 import textwrap
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from treequery.errors import InputError, MissingExtraError
 from treequery.io import files, output
 from treequery.runtime.types import Array
@@ -48,7 +50,7 @@ def canvas(ax: "Axes | None", width: float, height: float) -> "tuple[Figure, Axe
 
 def size_in_points(ax: "Axes") -> Array:
     """Its width and height. A point is 1/72 inch."""
-    size: Array = ax.bbox.size * 72 / ax.figure.dpi
+    size: Array = np.asarray(ax.bbox.size) * 72 / ax.figure.dpi
     return size
 
 

@@ -110,13 +110,16 @@ def plot_route(
     distances, unit = _how_far(model, edges)
 
     figure, ax = canvas(ax, 8, 4.2)
+    marker = "o" if len(route) <= _MOST_DOTS else ""
     if on_edges:
         points = np.column_stack([(distances[:-1] + distances[1:]) / 2, heights])
-        ax.plot(np.repeat(distances, 2)[1:-1], np.repeat(heights, 2), color=_LINE)
+        steps = np.repeat(distances, 2)[1:-1], np.repeat(heights, 2)
+        at_nodes = [*range(0, 2 * len(edges), 2), -1] if len(edges) else []
+        ax.plot(*steps, color=_LINE, marker=marker, markersize=3.5, markevery=at_nodes)
         node_heights = np.append(heights, heights[-1] if len(edges) else np.nan)
     else:
         points, node_heights = np.column_stack([distances, heights]), heights
-        ax.plot(*points.T, color=_LINE, marker="o" * (len(route) <= _MOST_DOTS), markersize=3.5)
+        ax.plot(*points.T, color=_LINE, marker=marker, markersize=3.5)
 
     rise = along.max_rise(u, v, locate=True, default=None)
     marked = []

@@ -8,6 +8,7 @@ from treequery.model.forest import Forest
 from treequery.runtime.types import Array
 
 _FINEST_ROWS = 4000  # more than a picture has rows of pixels
+_FINEST_BARS = 1500  # about as many as it has columns
 
 
 class Strokes(NamedTuple):
@@ -52,8 +53,25 @@ def elbows(forest: Forest, points: Array, pieces_a_row: float, in_fans: Array | 
     np.minimum.at(first, forest.parent[1:], start_row[1:])
     np.maximum.at(last, forest.parent[1:], start_row[1:])
     forks = np.flatnonzero(first[1:] < last[1:]) + 1
+    forks = forks[_bars_in_sight(distance[forks], first[forks], last[forks], row.max())]
     joints = bars(distance[forks], first[forks], last[forks], forks, pieces_a_row)
     return Strokes(*map(np.concatenate, zip(stems, joints, strict=True)))
+
+
+def _bars_in_sight(distance: Array, first: Array, last: Array, last_row: float) -> Array:
+    """The indexes of the bars that show. Of long bars on the same pixels, one hides the rest.
+
+    Without this, the arcs of a deep radial tree would fill the memory.
+    """
+    is_kept = last - first < last_row / 100
+    if len(long := np.flatnonzero(~is_kept)) < _FINEST_BARS:
+        return np.arange(len(distance))
+    pixels = np.zeros(len(long), np.int64)
+    for part in (distance[long], first[long], last[long]):
+        fraction = (part - part.min()) / (np.ptp(part) or 1)
+        pixels = pixels * (_FINEST_BARS + 1) + (fraction * _FINEST_BARS).astype(np.int64)
+    is_kept[long[np.unique(pixels, return_index=True)[1]]] = True
+    return np.flatnonzero(is_kept)
 
 
 def _edges_in_sight(forest: Forest, points: Array) -> Array:

@@ -297,6 +297,9 @@ def test_groups(cli, towns):
     assert outcome == (0, "van,lca,spanned_length,count\n" + expected, "")
     outcome = cli("groups", *TOWNS, DELIVERIES, "--by=van", gets[1], "--to-root")
     assert outcome.column("spanned_length") == ["103", "115", "36"]
+    labelled = "groups", *TOWNS, DELIVERIES, "--by=van", "--label=kind"
+    assert cli(*labelled, gets[0]).column("lca") == ["town", "town", "port"]
+    assert "--label" in cli(*labelled, gets[2]).refusal
 
 
 def test_no_group_is_lost(cli, forest, write):

@@ -158,6 +158,7 @@ def nodes(**given: object) -> int:
 @click.option("--by", metavar="COLUMN", required=True, help="The column that names the groups.")
 @options.get
 @options.flag("--to-root", help="Count the way to the root in spanned_length: Faith's diversity.")
+@options.column("--label", help="What lca shows of a node. [default: its id]")
 @options.output
 @options.tree
 def groups(**given: object) -> int:
@@ -172,7 +173,7 @@ def groups(**given: object) -> int:
 
     \b
     Example:
-      treequery groups taxdump hits.csv --by read --get lca --get count
+      treequery groups taxdump hits.csv --by read --get lca --get count --label name
     """
     if not given["get"]:
         raise click.UsageError("say what to add with --get, as in --get lca")

@@ -134,7 +134,9 @@ def nodes(
     work.write(in_chunks(node_table(questions, work.nodes(only), work.tally)))
 
 
-def groups(work: Workspace, members: str, by: str, get: tuple[str, ...], to_root: bool) -> None:
+def groups(
+    work: Workspace, members: str, by: str, get: tuple[str, ...], to_root: bool, label: str | None
+) -> None:
     from treequery.reports.groups import group_table, parse_group_questions
 
     asked = parse_group_questions(get)
@@ -142,7 +144,10 @@ def groups(work: Workspace, members: str, by: str, get: tuple[str, ...], to_root
         work.require_lengths("spanned_length")
     elif to_root:
         raise InputError("--to-root changes none of these answers; it goes with spanned_length")
-    work.write(in_chunks(group_table(work.tree, work.id_file(members), by, asked, to_root)))
+    if label is not None and "lca" not in asked.values():
+        raise InputError("--label changes none of these answers; it goes with lca")
+    table = group_table(work.tree, work.id_file(members), by, asked, to_root, label)
+    work.write(in_chunks(table))
 
 
 def nearest(

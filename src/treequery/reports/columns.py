@@ -57,15 +57,19 @@ def cells_by_node(tree: Tree, name: str) -> pl.Series:
     return to_series(name, column.load() if column.as_written is None else column.as_written)
 
 
-def answer_column(tree: Tree, name: str, answers: object) -> pl.Series:
-    """A column of answers that were asked for with `default=UNNAMED`. No answer is null."""
+def answer_column(tree: Tree, name: str, answers: object, label: str | None = None) -> pl.Series:
+    """A column of answers that were asked for with `default=UNNAMED`. No answer is null.
+
+    Nodes are shown by their ids, or by their cells in the column `label`.
+    """
     if not isinstance(answers, Unnamed):
         return to_series(name, answers)
     positions = answers.positions.reshape(-1)
     rows = to_series(name, Cells(take(answers.names.rows, positions.data), positions.mask))
     if answers.names is not model_of(tree).forest.names:  # the edges of an edge list go by row
         return rows
-    return _ids_by_row(model_of(tree)).gather(rows).alias(name)
+    shown = _ids_by_row(model_of(tree)) if label is None else cells_by_node(tree, label)
+    return shown.gather(rows).alias(name)
 
 
 def side_by_side(key: pl.Series, columns: list[pl.Series]) -> pl.DataFrame:

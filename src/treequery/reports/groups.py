@@ -42,9 +42,9 @@ class Members(NamedTuple):
         place[groups] = np.arange(len(groups))
         return answers.gather(to_series("", Cells(place, place < 0)))
 
-    def lca(self, tree: Tree) -> pl.Series:
+    def lca(self, tree: Tree, label: str | None = None) -> pl.Series:
         groups, lcas = tree.lca_of(self.nodes, self.groups, default=UNNAMED)
-        return self._for_every_group(groups, answer_column(tree, "lca", lcas))
+        return self._for_every_group(groups, answer_column(tree, "lca", lcas, label))
 
     def spanned_length(self, tree: Tree, to_root: bool) -> pl.Series:
         groups, lengths = tree.spanned_length(self.nodes, self.groups, to_root, default=UNNAMED)
@@ -91,11 +91,11 @@ def read_members(tree: Tree, file: IdFile, by: str) -> Members:
 
 
 def group_table(
-    tree: Tree, file: IdFile, by: str, asked: dict[str, str], to_root: bool
+    tree: Tree, file: IdFile, by: str, asked: dict[str, str], to_root: bool, label: str | None
 ) -> pl.DataFrame:
     members = read_members(tree, file, by)
     ask = {
-        "lca": lambda: members.lca(tree),
+        "lca": lambda: members.lca(tree, label),
         "spanned_length": lambda: members.spanned_length(tree, to_root),
         "count": members.sizes,
     }

@@ -1,8 +1,10 @@
 """The manual's examples give the output that it shows, and its links lead somewhere."""
 
+import contextlib
 import doctest
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -12,8 +14,9 @@ import pytest
 
 import treequery as tq
 from processes import PATIENCE, ROOT
+from treequery.cli import main
 
-PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def blocks(page, language):
@@ -39,13 +42,21 @@ def test_python_examples(page):
     assert runner.run(examples).failed == 0
 
 
+def run(line, capsys):
+    """The status, and both streams as one. Only a line that needs a shell gets a process."""
+    if re.fullmatch(r"treequery [^|&;<>$*]*", line):
+        with contextlib.redirect_stderr(sys.stdout):
+            return main(shlex.split(line)[1:]), capsys.readouterr().out
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    done = subprocess.run(line, shell=True, text=True, timeout=PATIENCE, **streams)
+    return done.returncode, done.stdout
+
+
 @pages_with("console")
-def test_commands(page):
+def test_commands(page, capsys):
     transcript = blocks(page, "console").replace("\\\n", "")
     for line, expected in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", transcript):
-        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        done = subprocess.run(line, shell=True, text=True, timeout=PATIENCE, **streams)
-        assert (done.returncode, done.stdout) == (0, expected), line
+        assert run(line, capsys) == (0, expected), line
 
 
 def test_links():

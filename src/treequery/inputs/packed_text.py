@@ -10,9 +10,9 @@ from treequery.errors import InputError, RangeError
 from treequery.inputs.arrow_text import ArrowText
 from treequery.inputs.cells import EXACT_IN_FLOAT, Cells, first_true
 from treequery.kernels import strings, text_order
-from treequery.runtime.arrays import empty
+from treequery.runtime.arrays import empty, plain
 from treequery.runtime.objects import addresses
-from treequery.runtime.threads import CHUNK, spread
+from treequery.runtime.threads import CHUNK, LONG_CHUNK, spread
 from treequery.runtime.types import Array
 
 _SCIENTIFIC = re.compile(r"-?\d+([.,]\d+)?[eE][-+]?\d{1,3}")
@@ -115,11 +115,20 @@ class Text:
         return np.fromiter(self.to_list(), object, len(self))
 
     def sizes(self) -> Array:
-        return np.diff(self.starts) - 1
+        sizes: Array = np.diff(self.starts)
+        sizes -= 1
+        return sizes
 
     def take(self, rows: Array) -> "Text":
-        rows = rows.astype(np.int64, copy=False)
-        starts = np.concatenate([[0], np.cumsum(self.starts[rows + 1] - self.starts[rows])])
+        rows = plain(rows, np.int64)
+        starts = empty(len(rows) + 1, np.int64)
+        starts[0] = 0
+        spread(
+            lambda lo, hi: strings.measure(self.starts, rows[lo:hi], starts[1:][lo:hi]),
+            len(rows),
+            LONG_CHUNK,
+        )
+        np.cumsum(starts, out=starts)
         data = np.zeros(starts[-1] + strings.PADDING, np.uint8)
         spread(
             lambda lo, hi: strings.copy_strings(

@@ -113,6 +113,14 @@ def pack(addresses: Int64s, data: Bytes, starts: Int64s, is_text: Bools) -> int:
 
 
 @kernel
+def measure(starts: Int64s, rows: Int64s, out: Int64s) -> None:
+    """The room that each listed string takes."""
+    for i in range(len(rows)):
+        prefetch(starts, rows[ahead(rows, i)])
+        out[i] = starts[rows[i] + 1] - starts[rows[i]]
+
+
+@kernel
 def copy_strings(data: Bytes, starts: Int64s, rows: Int64s, out: Bytes, out_starts: Int64s) -> None:
     for i in range(len(rows)):
         prefetch(starts, rows[ahead(rows, ahead(rows, i))])

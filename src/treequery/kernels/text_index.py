@@ -1,8 +1,14 @@
-"""A hash table of strings, with open addressing: O(1) a byte, and exact whatever collides.
+"""A hash table of UTF-8 strings, with open addressing: O(1) a byte, and exact whatever collides.
 
 A string of up to 12 bytes stands in its slot, beside its number, so a lookup reads one cache line.
-The slot of a longer one has its size, some bits of its hash, and where its text is, which is
-compared. Strings are packed as `kernels.strings` says, and the table has halves as in `lookup`.
+The slot of a longer one says where its text is, which is compared. UTF-8 has no byte FE or FF.
+
+             `body`                                   `check`
+    short    its first 8 bytes, padded with FF        its other 4, XOR a hash of the body
+    long     FE, its size and the start of its text   a hash of it
+    empty    0                                        0
+
+Strings are packed as `kernels.strings` says, and the table has halves as in `kernels.lookup`.
 """
 
 from typing import Annotated, Any, NamedTuple
@@ -10,22 +16,19 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from treequery.kernels.lookup import BLOCK, Halves, Numbers, is_among, next_slot
-from treequery.kernels.strings import head
-from treequery.runtime.intrinsics import choose, on_stack, prefetch, smaller, unsigned
+from treequery.runtime.intrinsics import choose, on_stack, prefetch, smaller, unsigned, word
 from treequery.runtime.jit import brief_kernel, inline, kernel
 from treequery.runtime.objects import utf8
 from treequery.runtime.types import Array, Bytes, Int32s, Int64s
 
-# Short: `head` is the first eight bytes, and `tag` the other four. Below 12 bytes, the last is
-# _SIZED + size, with which no UTF-8 ends. Long: `head` is hash bits above the start of the text,
-# and `tag` is _LONG + size. A tag of 0 is an empty slot.
-SLOT = np.dtype([("head", "i8"), ("tag", "u4"), ("number", "u4")])
-_SHORT, _SIZED, _LONG = 12, 0xC0, 0xFF << 24
-_START, _SIZE = (1 << 40) - 1, (1 << 24) - 1  # masks
+SLOT = np.dtype([("body", "u8"), ("check", "u4"), ("number", "u4")])
 LINE = 4  # slots in a cache line, at whose start each search begins
 
-_KEY = np.dtype([("head", "i8"), ("tag", "u4"), ("home", "u4")])
-_new_keys, _new_rows = on_stack(_KEY, BLOCK), on_stack(np.int32, BLOCK)
+_SHORT, _LONG_MARK, _MOST_SIZE = 12, 0xFE, 0xFFFF
+_START_SHIFT, _BELOW_START = np.uint64(24), np.uint64((1 << 24) - 1)
+
+_KEY = np.dtype([("body", "u8"), ("check", "u4"), ("home", "u4")])  # a long body has no start
+_new_keys, _new_rows = on_stack(_KEY, BLOCK), on_stack(np.uint32, BLOCK)
 
 
 class Table(NamedTuple):
@@ -42,116 +45,138 @@ def _stir(state: int, multiplier: int) -> int:
 
 @inline
 def _make_key(table: Table, data: Array, start: int, size: int, key: Any) -> None:
-    multiplier, first = table.multiplier, head(data, start, size)
-    tag = head(data, start + smaller(size, 8), smaller(max(size - 8, 0), 4))
-    is_short = size < _SHORT or (size == _SHORT and 0 < tag >> 24 < _SIZED)
-    tag |= choose(size < _SHORT, (_SIZED + size) << 24, 0)
-    state = _stir(first, multiplier)
-    if not is_short:
-        for at in range(8, size, 8):
-            state = _stir(_stir(state, multiplier) ^ head(data, start + at, size - at), multiplier)
-        first, tag = state & ~_START, _LONG | smaller(size, _SIZE)
-    mixed = np.uint64((_stir(state, multiplier) + tag) * multiplier) >> np.uint64(32)
+    multiplier = table.multiplier
+    if size <= _SHORT:
+        padding, is_one_word = -1 << 8 * (size & 7), size < 8
+        key["body"] = body = word(data, start) | choose(is_one_word, padding, 0)
+        rest = word(data, start + choose(size > 8, 8, 0)) | choose(is_one_word, -1, padding)
+        state = _stir(body, multiplier) ^ (rest & 0xFFFFFFFF)
+    else:
+        key["body"] = _LONG_MARK | smaller(size, _MOST_SIZE) << 8
+        state, at = _stir(word(data, start + size - 8), multiplier), 0
+        while at < size - 8:
+            state = _stir(_stir(state, multiplier) ^ word(data, start + at), multiplier)
+            at += 8
+    mixed = np.uint64(_stir(state, multiplier) * multiplier) >> np.uint64(32)
     line = mixed * np.uint64(len(table.slots) // LINE) >> np.uint64(32)
-    key["head"], key["tag"], key["home"] = first, tag, unsigned(line) * LINE
+    key["check"], key["home"] = state, unsigned(line) * LINE
 
 
 @inline
-def _may_hold(slot: Any, key: Any) -> bool:
-    """For a short string, this is certain."""
-    compared = choose(key["tag"] < _LONG, -1, ~_START)
-    return bool(((slot["head"] ^ key["head"]) & compared) | (slot["tag"] ^ key["tag"]) == 0)
+def _is_long(key: Any) -> bool:
+    return bool(np.uint8(key["body"]) == _LONG_MARK)
 
 
 @inline
-def _has_text(table: Table, slot: Any, data: Array, start: int, size: int) -> bool:
-    theirs = slot["head"] & _START
-    for at in range(0, size, 8):
-        if head(data, start + at, size - at) != head(table.data, theirs + at, size - at):
-            return False
-    return bool(table.data[theirs + size] == 0)
+def _text_start(slot: Any) -> int:
+    return int(np.int64(slot["body"] >> _START_SHIFT))
 
 
 @inline
-def _slot(table: Table, key: Any, data: Array, start: int, size: int) -> Any:
-    """The slot that holds a string, or the empty one where it belongs."""
-    at = np.int64(key["home"])
-    while True:
-        slot = table.slots[unsigned(at)]
-        if _may_hold(slot, key):
-            if key["tag"] < _LONG or _has_text(table, slot, data, start, size):
-                return slot
-        elif not slot["tag"]:
-            return slot
+def _holds_short(slot: Any, key: Any) -> bool:
+    return bool((slot["body"] == key["body"]) & (slot["check"] == key["check"]))
+
+
+@inline
+def _holds(table: Table, slot: Any, key: Any, data: Array, start: int, size: int) -> bool:
+    if size <= _SHORT:
+        return _holds_short(slot, key)
+    if slot["check"] != key["check"] or slot["body"] & _BELOW_START != key["body"]:
+        return False
+    theirs, at = _text_start(slot), 0
+    if size >= _MOST_SIZE and (theirs + size >= len(table.data) or table.data[theirs + size]):
+        return False
+    while at < size - 8 and word(data, start + at) == word(table.data, theirs + at):
+        at += 8
+    at = smaller(at, size - 8)
+    return bool(word(data, start + at) == word(table.data, theirs + at))
+
+
+@inline
+def _slot(table: Table, key: Any, at: int, data: Array, start: int, size: int) -> Any:
+    """From `at` on, the slot that holds a string, or the empty one where it belongs."""
+    slot = table.slots[unsigned(at)]
+    while slot["body"] and not _holds(table, slot, key, data, start, size):
         at = next_slot(table.slots, at)
+        slot = table.slots[unsigned(at)]
+    return slot
 
 
 @inline
-def _likely_slot(table: Table, key: Any) -> Any:
-    """The first slot in the key's line that is empty or may hold it, or the last."""
-    at = key["home"] + LINE - 1
-    for step in range(LINE - 2, -1, -1):
-        slot = table.slots[unsigned(key["home"] + step)]
-        at = choose(_may_hold(slot, key) | (slot["tag"] == 0), key["home"] + step, at)
-    return table.slots[unsigned(at)]
+def _first_checked(slots: Array, key: Any, otherwise: int) -> int:
+    """Where in its line a search for a key can start, found with no branch."""
+    line, step = np.uint64(key["home"]), otherwise
+    for earlier in range(LINE - 2, -1, -1):
+        step = choose(slots[line + np.uint64(earlier)]["check"] == key["check"], earlier, step)
+    return int(np.int64(line) + step)
+
+
+@inline
+def _first_checked_or_empty(slots: Array, key: Any) -> int:
+    filled = 0
+    for step in range(LINE - 1):
+        filled += slots[np.uint64(key["home"]) + np.uint64(step)]["body"] != 0
+    return _first_checked(slots, key, filled)
 
 
 @inline
 def _prefetch_next(table: Table, key: Any, slot: Any) -> None:
-    """What `_slot` will read after the likely one."""
-    if _may_hold(slot, key):
-        prefetch(table.data, slot["head"] & _START)
-        prefetch(table.data, (slot["head"] & _START) + (key["tag"] & _SIZE))
-    elif slot["tag"]:
+    """What `_slot` will read after the slot at which it starts."""
+    if slot["check"] == key["check"]:
+        prefetch(table.data, _text_start(slot))
+        prefetch(table.data, _text_start(slot) + (np.int64(key["body"]) >> 8))
+    elif slot["body"]:
         prefetch(table.slots, key["home"] + LINE)
 
 
 @kernel
 def insert(table: Table, starts: Int64s, halves: Halves, first: Int32s) -> None:
     """Give each new string the vertex of its row. `first` gets the vertex of its first row."""
-    keys, rows, data = _new_keys(), _new_rows(), table.data
+    keys, rows, slots, data = _new_keys(), _new_rows(), table.slots, table.data
     for block in range(0, len(first), BLOCK):
         count = 0
         for row in range(block, smaller(block + BLOCK, len(first))):
             start, key = starts[unsigned(row)], keys[unsigned(count)]
             _make_key(table, data, start, starts[unsigned(row + 1)] - 1 - start, key)
-            is_own = is_among(halves, table.slots, key["home"])
-            prefetch(table.slots, choose(is_own, key["home"], 0))
+            is_own = is_among(halves, slots, key["home"])
+            prefetch(slots, choose(is_own, key["home"], 0))
             rows[unsigned(count)] = row
             count += is_own
+        for key in keys[:count]:
+            if _is_long(key):
+                prefetch(data, _text_start(slots[unsigned(_first_checked(slots, key, LINE - 1))]))
         for i in range(count):
-            if keys[i]["tag"] >= _LONG:
-                _prefetch_next(table, keys[i], _likely_slot(table, keys[i]))
-        for i in range(count):
-            key, row = keys[i], unsigned(rows[i])
-            start, slot = starts[row], _likely_slot(table, key)
-            is_long = key["tag"] >= _LONG
-            if (slot["tag"] != 0) & (is_long | (not _may_hold(slot, key))):
-                slot = _slot(table, key, data, start, starts[row + 1] - 1 - start)
-            is_new = slot["tag"] == 0
-            slot["head"] = choose(is_new, key["head"] | start * is_long, slot["head"])
+            key, row = keys[i], rows[i]
+            start, at = starts[row], _first_checked_or_empty(slots, key)
+            slot = slots[unsigned(at)]
+            if (slot["body"] != 0) ^ _holds_short(slot, key) or _is_long(key):
+                slot = _slot(table, key, at, data, start, starts[unsigned(row + 1)] - 1 - start)
+            is_new, body = slot["body"] == 0, key["body"]
+            body |= np.uint64(start * _is_long(key)) << _START_SHIFT
+            slot["body"], slot["check"] = choose(is_new, body, slot["body"]), key["check"]
             slot["number"] = first[row] = choose(is_new, row + 1, slot["number"])
-            slot["tag"] = key["tag"]
 
 
 @kernel
 def find(table: Table, data: Bytes, starts: Int64s, out: Numbers) -> None:
     """The number of each string, or 0. Each loop asks for the memory that the next one reads."""
-    keys, unsure = _new_keys(), _new_rows()
+    keys, unsure, places, slots = _new_keys(), _new_rows(), _new_rows(), table.slots
     for block in range(0, len(out), BLOCK):
-        numbers, own = out[block : block + BLOCK], starts[block:]
+        numbers, own, ends = out[block : block + BLOCK], starts[block:], starts[block + 1 :]
         for i in range(len(numbers)):
-            _make_key(table, data, own[i], own[i + 1] - 1 - own[i], keys[i])
-            prefetch(table.slots, keys[i]["home"])
+            _make_key(table, data, own[i], ends[i] - 1 - own[i], keys[i])
+            prefetch(slots, keys[i]["home"])
         count = 0
         for i in range(len(numbers)):
-            slot = _likely_slot(table, keys[i])
-            numbers[i], unsure[unsigned(count)] = slot["number"], i
-            count += (keys[i]["tag"] >= _LONG) | (not _may_hold(slot, keys[i]))
+            at = unsigned(_first_checked(slots, keys[i], LINE - 1))
+            is_unsure = _is_long(keys[i]) | (not _holds_short(slots[at], keys[i]))
+            numbers[i], unsure[unsigned(count)], places[i] = slots[at]["number"], i, at
+            count += is_unsure
         for i in unsure[:count]:
-            _prefetch_next(table, keys[i], _likely_slot(table, keys[i]))
+            _prefetch_next(table, keys[i], slots[places[i]])
         for i in unsure[:count]:
-            numbers[i] = _slot(table, keys[i], data, own[i], own[i + 1] - 1 - own[i])["number"]
+            slot = _slot(table, keys[i], np.int64(places[i]), data, own[i], ends[i] - 1 - own[i])
+            numbers[i] = slot["number"]
 
 
 @brief_kernel
@@ -167,4 +192,5 @@ def find_objects(table: Table, strs: Int64s, out: Int32s) -> None:
                 prefetch(table.slots, keys[i]["home"])
         for i in range(count):
             data, size = utf8(strs[block + i])
-            out[block + i] = _slot(table, keys[i], data, 0, size)["number"] if size > 0 else 0
+            home = np.int64(keys[i]["home"])
+            out[block + i] = _slot(table, keys[i], home, data, 0, size)["number"] if size > 0 else 0

@@ -47,11 +47,26 @@ def distinct_text(columns: list[Text]) -> tuple[TextIds, Vertices]:
 
 
 def _sorted_distinct(columns: list[Array]) -> Array:
-    """Two halves are sorted side by side, and merged."""
-    keys = np.concatenate(columns, out=empty(sum(map(len, columns)), np.int64))
-    left, right, merged = keys[: len(keys) // 2], keys[len(keys) // 2 :], empty(len(keys), np.int64)
-    together(len(keys), left.sort, right.sort)
-    return merged[: lookup.merge_distinct(left, right, merged)].copy()
+    """Two halves are sorted side by side, and then the low and the high keys are merged so."""
+    count = sum(map(len, columns))
+
+    def sort(parts: list[Array]) -> Array:
+        keys = np.concatenate(parts, out=empty(sum(map(len, parts)), np.int64))
+        keys.sort()
+        return keys
+
+    def merge(left: Array, right: Array) -> Array:
+        merged = empty(len(left) + len(right), np.int64)
+        return merged[: lookup.merge_distinct(left, right, merged)]
+
+    left, right = together(
+        count,
+        lambda: sort([keys[: len(keys) // 2] for keys in columns]),
+        lambda: sort([keys[len(keys) // 2 :] for keys in columns]),
+    )
+    i, j = (keys.searchsorted(right[len(right) // 2]) for keys in (left, right))
+    parts = together(count, lambda: merge(left[:i], right[:j]), lambda: merge(left[i:], right[j:]))
+    return np.concatenate(parts)
 
 
 def distinct(columns: list[Any], at_least: int = 0) -> Ids:

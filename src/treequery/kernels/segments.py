@@ -13,8 +13,9 @@ from treequery.kernels.fold import Summaries, Values, answer_writer, types_of
 from treequery.kernels.heavy_paths import (
     TILE,
     HeavyPaths,
-    climb_one_round,
-    last_of_segment,
+    climb,
+    find_halves,
+    find_leaves,
     new_climbers,
     new_lane,
     row_of,
@@ -29,7 +30,6 @@ from treequery.runtime.intrinsics import (
     load,
     lowest_bit,
     on_stack,
-    prefetch,
     smaller,
     store,
     unsigned,
@@ -41,7 +41,7 @@ _int32s_at = array_at(np.int32)
 
 
 class Segments(NamedTuple):
-    paths: HeavyPaths
+    layout: HeavyPaths
     table: Summaries  # two rows for each slot
     on_nodes: bool
 
@@ -73,62 +73,53 @@ def segment_engine(operation: Operation) -> SegmentEngine:
         return join(load(table[unsigned(lower)]), load(table[unsigned(lower - 1)]))
 
     def fill(segments: Segments, codes: Values) -> None:
-        paths, table, _ = segments
+        layout, table, _ = segments
         for x in range(len(codes)):
-            store(table[row_of(paths, paths.slot[x], 0)], lift(load(codes[x]), x))
-        for last in range(len(codes)):
-            for level in range(lowest_bit(last + 1 - paths.path[last]["head"])):
-                lower = row_of(paths, last, level)
-                store(table[unsigned(lower >> 1)], of_halves(table, lower))
+            store(table[row_of(layout, layout.place[x]["slot"], 0)], lift(load(codes[x]), x))
+        for path in layout.paths:
+            for last in range(path["head"] + 1, path["foot"] + 1, 2):
+                for level in range(lowest_bit(last + 1 - path["head"])):
+                    lower = row_of(layout, last, level)
+                    store(table[unsigned(lower >> 1)], of_halves(table, lower))
 
     def set_codes(segments: Segments, positions: Positions, words: Int64s) -> None:
         """Set at most a tile of values, whose codes are given with a word for each number.
 
         They go up a level at a time, and each stops at a segment that comes out as it was.
         """
-        (paths, table, _), count = segments, len(positions)
-        codes, slots, halves = codes_at(address_of(words), count), new_lane(), new_lane()
+        (layout, table, _), count = segments, len(positions)
+        codes, rising, halves = codes_at(address_of(words), count), new_lane(), new_lane()
+        find_leaves(layout, positions, table, halves)
         for i in range(count):
-            slots[i] = paths.slot[unsigned(positions[i])]
-            prefetch(paths.path, slots[i])
-            prefetch(table, row_of(paths, slots[i], 0))
-        for i in range(count):
-            store(table[row_of(paths, slots[i], 0)], lift(load(codes[i]), np.int64(positions[i])))
+            store(table[unsigned(halves[i])], lift(load(codes[i]), np.int64(positions[i])))
+            rising[i] = positions[i]
         level = 0
         while count:
-            whole = 0
-            for j in range(count):
-                last, is_whole = last_of_segment(paths, slots[j], level + 1)
-                lower = row_of(paths, last, level)
-                prefetch(table, lower - 1)
-                prefetch(table, lower)
-                prefetch(table, lower >> 1)
-                slots[unsigned(whole)], halves[unsigned(whole)] = slots[j], lower
-                whole += is_whole
+            whole = find_halves(layout, rising, count, level, table, halves)
             count, level = 0, level + 1
             for j in range(whole):
                 segment, summary = table[unsigned(halves[j] >> 1)], of_halves(table, halves[j])
-                slots[unsigned(count)] = slots[j]
+                rising[unsigned(count)] = rising[j]
                 count += load(segment) != summary
                 store(segment, summary)
 
     def fold_segments(segments: Segments, batch: Batch) -> None:
         """A step that answers. Each end folds what it passes on its way up to the LCA."""
-        (paths, table, on_nodes), climbers, passed = segments, new_climbers(), new_summaries()
+        (layout, table, on_nodes), climbers, passed = segments, new_climbers(), new_summaries()
         for start in range(0, len(batch.u), TILE):
             u, v = _tile_of_ends(batch, start)
-            count = start_climbing(paths, u, v, climbers)
+            count = start_climbing(layout, u, v, climbers)
             for end in range(2 * len(u)):
                 store(passed[end], identity)
             while count:
-                moves, count = count, climb_one_round(paths, climbers, count, table)
+                moves, count = climb(layout, climbers, count, table)
                 for j in range(moves):
                     own, row = passed[unsigned(climbers.moved[j])], unsigned(climbers.rows[j])
                     store(own, join(load(own), load(table[row])))
             for i in range(len(u)):
                 outward = load(passed[2 * i])
                 if on_nodes:
-                    outward = join(outward, load(table[row_of(paths, climbers.slot[2 * i], 0)]))
+                    outward = join(outward, load(table[row_of(layout, climbers.slot[2 * i], 0)]))
                 summary = join(outward, flip(load(passed[2 * i + 1])))
                 write_answer(summary, start + i, batch.values, batch.first, batch.second)
 

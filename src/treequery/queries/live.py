@@ -42,6 +42,10 @@ def lock_in(locks: dict[int, Any]) -> Any:
     return locks.setdefault(os.getpid(), _thread.RLock())  # type: ignore[attr-defined]
 
 
+def never_ready(*_: object) -> Any:
+    return NotImplemented
+
+
 def goes_by_row(values: "Settled | Live") -> bool:
     """Whether the values are on the edges of an edge list, which are named by their rows."""
     return values.on_edges and values.forest.edges is not None
@@ -93,7 +97,11 @@ def _count(arguments: Sequence[Any]) -> int:
 
 
 class Live:
-    """`ready` has the latest query for each question. One that is out of date raises IndexError."""
+    """`ready` has each question's compiled call for small batches, as it was last asked.
+
+    One that is out of date raises IndexError. Its callers repeat the few lines that see to that,
+    since one more call in Python would cost as much as the query.
+    """
 
     def __init__(self, values: Settled) -> None:
         self.forest, self.on_edges = values.forest, values.on_edges
@@ -104,7 +112,7 @@ class Live:
         self._state = self.store.state[0]
         for census, column in zip(self.store.census, values.columns, strict=True):
             census["may_round"] = not (column.is_float or exact_in_float(column.data))
-        self.ready: dict[Hashable, Query] = {}
+        self.ready: dict[Hashable, Callable[..., Any]] = {}
         self._indexes: dict[Hashable, Index] = {}
         self._followers: list[Index] = []
         self._settled: Settled | None = None
@@ -227,10 +235,7 @@ class Live:
             index.queries[key] = index.answers.query(every_step, arguments, explain)
         return index.queries[key]
 
-    def ask_if_ready(self, question: Hashable, *given: object) -> Any:
-        """As `Query.ask_if_small`, and NotImplemented too if no query is up to date."""
-        query = self.ready.get(question)
-        try:
-            return query.ask_if_small(self.forest, *given) if query else NotImplemented
-        except IndexError:
-            return NotImplemented
+    def ask_and_keep(self, question: Hashable, query: Query, *given: object) -> Any:
+        found = query.ask(self.forest, *given)
+        self.ready[question] = query._small or never_ready
+        return found

@@ -9,7 +9,7 @@ from treequery.kernels import steps
 from treequery.kernels.heavy_paths import HeavyPaths, find_heavy_paths
 from treequery.kernels.segments import SEGMENT_ENGINES, segment_engine
 from treequery.model.forest import Forest
-from treequery.queries.live import Index, Live, Plan
+from treequery.queries.live import Index, Live, Plan, never_ready
 from treequery.queries.operation import Combiner
 from treequery.queries.query import Query
 from treequery.queries.routes import Answers, Route, RouteValues, fold_showing_gaps, name_route
@@ -74,30 +74,35 @@ class LiveRoutes(Live):
         self, name: str, u: object, v: object, steps: object, locate: bool, default: object
     ) -> Any:
         route, other = name_route(v, steps)
-        question = name, locate, route
-        found = self.ask_if_ready(question, default, u, other)
+        try:
+            found = self.ready.get((name, locate, route), never_ready)(default, u, other)
+        except IndexError:
+            found = NotImplemented
         if found is NotImplemented:
-            return self._ask_alone(
-                question, (default, u, other), (name, u, v, steps, locate, default)
-            )
+            return self._ask_alone(name, u, v, steps, bool(locate), default)
         return found
 
-    def _ask_alone(self, question: Any, given: tuple[object, ...], call: tuple[object, ...]) -> Any:
-        name, locate, route = question
+    def _ask_alone(
+        self, name: str, u: object, v: object, steps: object, locate: bool, default: object
+    ) -> Any:
+        route, other = name_route(v, steps)
 
         def ask() -> Any:
             first_steps = route.first_steps(self.forest)
-            index = _aggregate_index(self, name, bool(locate))
-            query = self.ready[question] = self.query(
-                index, first_steps, route.value, route.explain
-            )
-            return query.ask(self.forest, *given)
+            index = _aggregate_index(self, name, locate)
+            query = self.query(index, first_steps, route.value, route.explain)
+            return self.ask_and_keep((name, locate, route), query, default, u, other)
 
-        return self.answer(given[1:], ask, lambda values: values.ask(*call))
+        return self.answer(
+            (u, other), ask, lambda values: values.ask(name, u, v, steps, locate, default)
+        )
 
     def fold(self, combiner: Combiner, u: object, v: object, steps: object, default: object) -> Any:
         route, other = name_route(v, steps)
-        found = self.ask_if_ready((combiner, route), default, u, other)
+        try:
+            found = self.ready.get((combiner, route), never_ready)(default, u, other)
+        except IndexError:
+            found = NotImplemented
         if found is not NotImplemented:
             return found
         try:
@@ -119,8 +124,7 @@ class LiveRoutes(Live):
         fields = combiner.fields([not has_floats for has_floats, _ in census])
         query, answers = query_of((combiner, fields), combiner)
         if self.skip_missing or not any(has_gaps for _, has_gaps in census):
-            self.ready[combiner, route] = query
-            return query.ask(self.forest, *given)
+            return self.ask_and_keep((combiner, route), query, *given)
         return fold_showing_gaps(query, query_of(None, None)[0], answers, self.forest, *given)
 
 
@@ -131,7 +135,10 @@ class LiveSubtrees(Live):
         return _preorder_as_a_path(self.forest)
 
     def ask(self, name: str, u: object, locate: bool, default: object) -> Any:
-        found = self.ask_if_ready((name, locate), default, u)
+        try:
+            found = self.ready.get((name, locate), never_ready)(default, u)
+        except IndexError:
+            found = NotImplemented
         return self._ask_alone(name, u, locate, default) if found is NotImplemented else found
 
     def _ask_alone(self, name: str, u: object, locate: bool, default: object) -> Any:
@@ -141,8 +148,8 @@ class LiveSubtrees(Live):
                 steps.read_nodes,
                 steps.NodeTable(_last_descendants(self.forest), is_far_end=True),
             )
-            query = self.ready[name, locate] = self.query(index, [last], "u or None", explain_empty)
-            return query.ask(self.forest, default, u)
+            query = self.query(index, [last], "u or None", explain_empty)
+            return self.ask_and_keep((name, locate), query, default, u)
 
         nodes = range(len(self.forest)) if u is None else u
         return self.answer([nodes], ask, lambda values: values.ask(name, u, locate, default))

@@ -204,14 +204,3 @@ def root_distance_query(model: Model) -> Query:
     distances = np.empty_like(lengths.data)
     walks.sum_from_root(model.forest.parent, lengths.data, distances)
     return table_query(distances)
-
-
-def distances_of(model: Model) -> Any:
-    import functools
-    import types
-
-    from treequery.queries.batch import RAISE
-
-    return types.SimpleNamespace(
-        sum=functools.partial(distance_query(model).in_chunks, model.forest, RAISE)
-    )

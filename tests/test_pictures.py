@@ -8,7 +8,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
 from matplotlib.colors import LogNorm, Normalize, SymLogNorm, to_hex
 from matplotlib.figure import Figure
 from matplotlib.text import Annotation, Text
@@ -313,6 +313,26 @@ def test_names_that_do_not_fit_are_counted_at_any_size():
         counts.append(len(names(figure)))
         assert figure.axes[0].texts[-1].get_text() == f"{counts[-1]} of 120 names fit"
     assert 0 < counts[0] < counts[1]
+
+
+def test_slanted_names_stay_apart():
+    lengths = np.random.default_rng(0).random(80) + 0.2
+    tree = tq.Tree.from_parents([-1] + [0] * 79, lengths)
+    figure = tq.plot(tree, layout="radial", label_by=["MMMMMM"] * 80, ax=Figure((3, 3)).subplots())
+    texts = shown(figure)
+    times_inked = 0
+    for text in texts:
+        renderer = RendererAgg(300, 300, figure.dpi)
+        text.set_bbox(None)
+        text.draw(renderer)
+        times_inked += np.asarray(renderer.buffer_rgba())[..., 3] > 64
+    assert len(texts) > 15
+    assert times_inked.max() == 1
+
+
+def test_a_figure_grows_to_name_every_leaf():
+    tree = tq.Tree.from_parents([-1] + [0] * 260)
+    assert names(tq.plot(tree, labels=tree.leaves)) == set(map(str, tree.leaves))
 
 
 def test_a_large_org_chart_names_its_top():

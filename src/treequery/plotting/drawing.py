@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from treequery.plotting import framing
 from treequery.plotting.choosing import Named
 from treequery.plotting.colours import Colouring, draw_key
-from treequery.plotting.labels import Label, Names
+from treequery.plotting.labels import MANY_NAMES, Label, Names
 from treequery.plotting.layouts import Layout, Radial, Rectangular
 from treequery.plotting.pictures import INK, canvas, size_in_points, wrapped
 from treequery.runtime.types import Array
@@ -108,7 +108,8 @@ class Drawing:
         self._dots(np.flatnonzero(has_dot), colouring, max(3.5 * width_of_tips, 1.8))
         named = np.array(list(self._labels), int)
         ends_a_clear_line = layout.is_tip[named] & (layout.rows <= layout.most_named_tips)
-        self._dots(named[~ends_a_clear_line], colouring, 3.5)
+        if len(named) <= MANY_NAMES:
+            self._dots(named[~ends_a_clear_line], colouring, 3.5)
 
     def _dots(self, positions: Array, colouring: Colouring, size: float) -> None:
         colour = colouring.choice[positions]

@@ -12,12 +12,15 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.collections import LineCollection
 from matplotlib.text import Annotation
 from matplotlib.transforms import Affine2D
 
 from treequery.plotting.pictures import NAME_POINTS, PLAIN, size_in_points
 from treequery.runtime.types import Array
+
+MANY_NAMES = 250  # with more, each stays in its usual spot, so as not to bury the picture
 
 # All sizes are in points, which are 1/72 inch.
 _SIDES = ((1, 0), (0, 1), (0, -1), (-1, 1), (-1, -1), (1, 1), (1, -1), (-1, 0))
@@ -44,8 +47,8 @@ class _Spot(NamedTuple):
 class _Page:
     """The axes as a grid of square points, which says where names and lines are."""
 
-    def __init__(self, size: Array, lines: Array) -> None:
-        self.size = size
+    def __init__(self, size: Array, lines: Array, is_crowded: bool) -> None:
+        self.size, self.is_crowded = size, is_crowded
         self.has_name = np.zeros(size.astype(int) + 1, bool)
         self.has_line = np.zeros_like(self.has_name)
         steps = np.nan_to_num(np.hypot(*np.diff(lines, axis=0, prepend=lines[:1]).T))
@@ -73,8 +76,9 @@ class _Page:
         across, up = (np.linspace(-side / 2, side / 2, int(side / spacing) + 2) for side in size)
         area = turn(np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2))
         extent = np.array([area.min(axis=0), area.max(axis=0)])
-        for leader in _LEADERS:
-            for side in np.array(_SIDES):
+        sides = _SIDES[:1] if self.is_crowded and label.outward is not None else _SIDES
+        for leader in _LEADERS[:1] if self.is_crowded else _LEADERS:
+            for side in np.array(sides):
                 to_edge = side * (label.gap + leader) / np.hypot(*side)
                 offset = turn(to_edge + side * size / 2)
                 if not self.holds(point + offset + extent).all():
@@ -123,6 +127,8 @@ class Names(Artist):
 
     def sizes(self, renderer: RendererBase | None = None) -> Array:
         """The width and the height of each name."""
+        if renderer is None:  # Matplotlib would make one as large as the figure for each name
+            renderer = RendererAgg(1, 1, self._ax.figure.dpi)  # type: ignore[no-untyped-call]
         for text in self._texts:
             text.set_visible(True)
             text.set_rotation(0)
@@ -136,10 +142,10 @@ class Names(Artist):
         ax = self._ax
         from_page = Affine2D().scale(ax.figure.dpi / 72).translate(*ax.bbox.p0)
         to_page = (ax.transData + from_page.inverted()).transform
-        page = _Page(size_in_points(ax), to_page(self._lines))
+        page = _Page(size_in_points(ax), to_page(self._lines), len(self._labels) > MANY_NAMES)
         points = to_page(np.reshape([label.point for label in self._labels], (-1, 2)))
         for label, point in zip(self._labels, points, strict=True):
-            if page.holds(point):
+            if page.holds(point) and not page.is_crowded:
                 page.reserve(point, 0.7 * label.gap - 1)
         leaders = []
         everything = zip(self._labels, self._texts, points, self.sizes(renderer), strict=True)

@@ -46,7 +46,7 @@ def _name_nodes(ax: "Axes", model: Model, route: Array, points: Array, marked: l
     others = range(len(route)) if len(route) <= _MOST_NAMED else ()
     wanted = list(dict.fromkeys([*marked, 0, len(route) - 1, *others]))
     names = zip(names_of(model, route[wanted]), points[wanted], strict=True)
-    labels = [Label(wrapped(name, 30), point, gap=6) for name, point in names if name]
+    labels = [Label(wrapped(name, 60), point, gap=6) for name, point in names if name]
     lines = [np.vstack([line.get_xydata(), [np.nan, np.nan]]) for line in ax.lines]
     Names(ax, labels, np.concatenate(lines))
 

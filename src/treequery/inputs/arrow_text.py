@@ -80,13 +80,9 @@ class ArrowText:
     def __len__(self) -> int:
         return self._bounds[-1]
 
-    def chunks(self, lo: int, hi: int) -> Iterator[ArrowChunk]:
-        """The rows from `lo` to `hi`."""
+    def chunk(self, lo: int, hi: int) -> ArrowChunk:
+        """The rows from `lo` to `hi`, or to the end of the array that holds the first."""
         at = bisect.bisect_right(self._bounds, lo) - 1
-        while lo < hi:
-            array, stop = self._arrays[at], min(hi, self._bounds[at + 1])
-            first = array.offset + lo - self._bounds[at]
-            yield ArrowChunk(
-                array.buffers or 0, self._width, first, stop - lo, array.null_count != 0
-            )
-            lo, at = stop, at + 1
+        array, rows = self._arrays[at], min(hi, self._bounds[at + 1]) - lo
+        first = array.offset + lo - self._bounds[at]
+        return ArrowChunk(array.buffers, self._width, first, rows, array.null_count != 0)

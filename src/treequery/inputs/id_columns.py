@@ -58,12 +58,21 @@ def from_text(text: Text) -> IdColumn:
     return IdColumn(text, empty if empty.any() else None)
 
 
+def is_text_list(value: object) -> bool:
+    """A list that starts with a str is flat, and can be read with no copy as an array."""
+    return type(value) is list and bool(value) and isinstance(value[0], str)
+
+
 def id_column(value: Any, what: str, count: int | None = None, mixed: bool = False) -> IdColumn:
     """Check a column of ids. With `mixed`, integers among text are read as text."""
     if isinstance(value, IdColumn):
         return value
     if (strings := ArrowText.of(value)) is not None and count in (None, len(strings)):
         return from_text(Text.pack(value))
+    if is_text_list(value) and count in (None, len(value)):
+        text, is_text = Text.from_objects(value)
+        if is_text.all():
+            return from_text(text.require_no_nul())
     source = unboxed(column(value, what, count))
     if source.data.dtype.kind in "OUT":
         text, is_text = Text.from_objects(source.data)

@@ -2,6 +2,7 @@
 
 import decimal
 import re
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from treequery.errors import InputError, RangeError
 from treequery.inputs.arrow_text import ArrowText
 from treequery.inputs.cells import EXACT_IN_FLOAT, Cells, first_true
-from treequery.kernels import strings, text_order
+from treequery.kernels import strings, strs, text_order
 from treequery.runtime.arrays import empty, plain
 from treequery.runtime.objects import addresses
 from treequery.runtime.threads import CHUNK, LONG_CHUNK, spread
@@ -32,42 +33,46 @@ class Text:
         return cls(np.concatenate([terminated, np.zeros(strings.PADDING, np.uint8)]), starts)
 
     @classmethod
-    def from_objects(cls, values: Any) -> tuple[Self, Array]:
-        """From a flat array, with a mask of its strs. Others become the empty string.
+    def _filled(cls, count: int, pack: Callable[[int, Array, Array], int]) -> Self:
+        """`pack(row, data, starts)` copies strings from that row on, and says how many fitted."""
+        starts, done = empty(count + 1, np.int64), 0
+        data = np.empty(_LIKELY_BYTES * len(starts), np.uint8)
+        starts[0] = 0
+        while done < count:
+            done += (taken := pack(done, data, starts[done:]))
+            if not taken:
+                data.resize(2 * len(data), refcheck=False)
+        data.resize(starts[-1] + strings.PADDING, refcheck=False)
+        return cls(data, starts)
+
+    @classmethod
+    def from_objects(cls, values: Any, lo: int = 0, hi: int | None = None) -> tuple[Self, Array]:
+        """From rows of a list or a flat array, with a mask of the strs. Others become empty.
 
         The result may hold NULs, so it is fit only to be looked up until `require_no_nul` passes.
         """
-        objects = addresses(values)
-        starts, is_text = np.zeros(len(objects) + 1, np.int64), np.empty(len(objects), bool)
-        data = np.empty(_LIKELY_BYTES * len(objects) + strings.PADDING, np.uint8)
-        done = strings.pack(objects, data, starts, is_text)
-        while done < len(objects):
-            data.resize(2 * len(data), refcheck=False)
-            done += strings.pack(objects[done:], data, starts[done:], is_text[done:])
-        data.resize(starts[-1] + strings.PADDING, refcheck=False)
-        return cls(data, starts), is_text
+        is_list = type(values) is list
+        if not is_list:
+            values, lo, hi = np.asarray(values[lo:hi], object).reshape(-1), 0, None
+        is_text = np.empty((len(values) if hi is None else hi) - lo, bool)
 
-    @classmethod
-    def _from_arrow(cls, column: ArrowText, lo: int, hi: int) -> Self:
-        starts, done = np.empty(hi - lo + 1, np.int64), 0
-        data = np.empty(_LIKELY_BYTES * len(starts), np.uint8)
-        starts[0] = 0
-        while True:
-            for chunk in column.chunks(lo + done, hi):
-                done += (taken := strings.pack_arrow(chunk, data, starts[done:]))
-                if taken < chunk.rows:
-                    break
-            else:
-                data.resize(starts[-1] + strings.PADDING, refcheck=False)
-                return cls(data, starts)
-            data.resize(2 * len(data), refcheck=False)
+        def pack(row: int, data: Array, starts: Array) -> int:
+            return strings.pack(values, is_list, lo + row, data, starts, is_text[row:])
+
+        return cls._filled(len(is_text), pack), is_text
 
     @classmethod
     def of_rows(cls, values: Any, lo: int, hi: int) -> "Text":
-        """Some rows of `Text`, of `ArrowText`, or of an array as `from_objects` takes it."""
-        if isinstance(values, ArrowText):
-            return cls._from_arrow(values, lo, hi)
-        return values[lo:hi] if isinstance(values, Text) else cls.from_objects(values[lo:hi])[0]
+        """Some rows of `Text`, of `ArrowText`, or of what `from_objects` takes."""
+        if not isinstance(values, ArrowText):
+            return (
+                values[lo:hi] if isinstance(values, Text) else cls.from_objects(values, lo, hi)[0]
+            )
+
+        def pack(row: int, data: Array, starts: Array) -> int:
+            return strings.pack_arrow(values.chunk(lo + row, hi), data, starts)
+
+        return cls._filled(hi - lo, pack)
 
     @classmethod
     def pack(cls, values: Any) -> "Text":
@@ -112,7 +117,10 @@ class Text:
         return self.joined().split("\0")[:-1]
 
     def to_objects(self) -> Array:
-        return np.fromiter(self.to_list(), object, len(self))
+        objects = np.empty(len(self), object)
+        for lo in range(0, len(self), LONG_CHUNK):  # so that Ctrl-C gets through
+            strs.make(self.data, self.starts[lo:], addresses(objects[lo : lo + LONG_CHUNK]))
+        return objects
 
     def sizes(self) -> Array:
         sizes: Array = np.diff(self.starts)

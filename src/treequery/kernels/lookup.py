@@ -24,7 +24,7 @@ Slots = Annotated[Array, SLOT]
 _Keys = Annotated[Array, "int64", STRIDED]
 Numbers: TypeAlias = Annotated[Array, "int32", STRIDED]
 
-_new_rows, _new_homes = on_stack(np.int32, BLOCK), on_stack(np.uint32, BLOCK)
+_new_indexes = on_stack(np.uint32, BLOCK)
 
 
 class Direct(NamedTuple):
@@ -65,8 +65,13 @@ def find_direct(table: Direct, keys: _Keys, out: Numbers) -> None:
 
 
 @inline
-def is_among(halves: Halves, slots: Array, at: int) -> bool:
-    return bool(halves & choose(at < len(slots) >> 1, LOWER, UPPER))
+def pick_among(halves: Halves, slots: Array, homes: Array, picked: Array) -> int:
+    """List the keys of a block that are in these halves, and count them."""
+    count = 0
+    for i in range(len(homes)):
+        picked[unsigned(count)] = i
+        count += (halves & choose(homes[i] < len(slots) >> 1, LOWER, UPPER)) != 0
+    return count
 
 
 @inline
@@ -103,20 +108,18 @@ def _prefetch_slots(slots: Array, home: int) -> None:
 @kernel
 def insert(table: Hashed, keys: Int64s, halves: Halves, first: Int32s) -> None:
     """Give each new key the vertex of its row. `first` gets the vertex of its first row."""
-    rows, homes = _new_rows(), _new_homes()
+    picked, homes = _new_indexes(), _new_indexes()
     for block in range(0, len(keys), BLOCK):
-        count = 0
-        for row in range(block, smaller(block + BLOCK, len(keys))):
-            home = _home(table, keys[unsigned(row)])
-            is_own = is_among(halves, table.slots, home)
-            _prefetch_slots(table.slots, home * is_own)
-            rows[unsigned(count)], homes[unsigned(count)] = row, home
-            count += is_own
-        for i in range(count):
-            row = unsigned(rows[i])
-            slot = _slot(table.slots, keys[row], homes[i])
-            slot["number"] = first[row] = choose(slot["number"] == 0, row + 1, slot["number"])
-            slot["key"] = keys[row]
+        own, vertices = keys[block : block + BLOCK], first[block:]
+        for i in range(len(own)):
+            homes[i] = _home(table, own[i])
+        count = pick_among(halves, table.slots, homes[: len(own)], picked)
+        for i in picked[:count]:
+            _prefetch_slots(table.slots, homes[i])
+        for i in picked[:count]:
+            slot = _slot(table.slots, own[i], homes[i])
+            vertices[i] = choose(slot["number"] == 0, block + i + 1, slot["number"])
+            slot["key"], slot["number"] = own[i], vertices[i]
 
 
 @kernel

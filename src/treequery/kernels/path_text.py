@@ -10,14 +10,14 @@ import numpy as np
 
 from treequery.kernels.gather import ahead
 from treequery.kernels.integers import write_digits
+from treequery.kernels.strs import put_str
 from treequery.kernels.types import Positions
-from treequery.runtime.intrinsics import CFunction, address_of, prefetch, put_word, unsigned, word
+from treequery.runtime.intrinsics import address_of, prefetch, put_word, unsigned, word
 from treequery.runtime.jit import brief_kernel, inline, kernel
-from treequery.runtime.objects import clear_error, drop_reference
+from treequery.runtime.objects import clear_error
 from treequery.runtime.types import Bytes, Int32s, Int64s
 
 _MINUS = ord("-")
-_new_str = CFunction("PyUnicode_FromStringAndSize", "int64", "int64", "int64")
 
 
 class Spelling(NamedTuple):
@@ -103,10 +103,8 @@ def write_strs(spelling: Spelling, line: Line, u: Positions, places: Int32s, out
     before = 0
     for i in range(len(u)):
         prefetch(out, places[ahead(places, i)])
-        text = _new_str(address_of(line.text), _spell(spelling, line, before, u[i]))
-        if not text:
+        size, before = _spell(spelling, line, before, u[i]), u[i]
+        if not put_str(out, places[i], address_of(line.text), size):
             clear_error()
             return False
-        drop_reference(out[unsigned(places[i])])
-        out[unsigned(places[i])], before = text, u[i]
     return True

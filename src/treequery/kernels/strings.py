@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treequery.kernels.gather import ahead
+from treequery.kernels.gather import LOOK_AHEAD, ahead
 from treequery.runtime.intrinsics import (
     array_at,
     choose,
@@ -16,11 +16,12 @@ from treequery.runtime.intrinsics import (
     prefetch,
     prefetch_object,
     put_word,
+    smaller,
     word,
 )
 from treequery.runtime.jit import brief_kernel, inline, kernel
-from treequery.runtime.objects import utf8
-from treequery.runtime.types import Array, Bools, Bytes, Int64s
+from treequery.runtime.objects import list_item, list_size, start_count_step, utf8
+from treequery.runtime.types import Array, Bools, Bytes, Int64s, Object
 
 PADDING = 8
 VIEW = 16  # bytes in one of Arrow's string views: a size, and then the text or where it is
@@ -94,22 +95,35 @@ def pack_arrow(chunk: ArrowChunk, data: Bytes, starts: Int64s) -> int:
     return chunk.rows
 
 
-@brief_kernel
-def pack(addresses: Int64s, data: Bytes, starts: Int64s, is_text: Bools) -> int:
-    """Copy Python strs into `data` until it is full, and return how many it took.
+@inline
+def _item(items: Object, is_list: bool, row: int) -> Object:
+    if is_list:
+        return int(list_item(items, row))
+    start, _, step = start_count_step(items)
+    return int(peek(start + row * step))
 
-    Any other object becomes the empty string.
+
+@brief_kernel
+def pack(
+    items: Object, is_list: bool, first: int, data: Bytes, starts: Int64s, is_text: Bools
+) -> int:
+    """Copy the strs of a list or a flat object array, from row `first` on, until `data` is full.
+
+    Returns how many it took. Any other object becomes the empty string.
     """
-    for i in range(len(addresses)):
-        prefetch_object(addresses[ahead(addresses, i)])
-        source, size = utf8(addresses[i])
+    last = first + len(is_text) - 1
+    if last >= (list_size(items) if is_list else start_count_step(items)[1]):
+        raise IndexError  # another thread has shortened it
+    for i in range(len(is_text)):
+        prefetch_object(_item(items, is_list, smaller(first + i + LOOK_AHEAD, last)))
+        source, size = utf8(_item(items, is_list, first + i))
         start, is_text[i], size = starts[i], size >= 0, max(size, 0)
         if start + size + 1 + PADDING > len(data):
             return i
         for at in range(0, size, 8):
             put_word(data, start + at, word(source, at))
         data[start + size], starts[i + 1] = 0, start + size + 1
-    return len(addresses)
+    return len(is_text)
 
 
 @kernel

@@ -15,7 +15,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from treequery.kernels.lookup import BLOCK, Halves, Numbers, is_among, next_slot
+from treequery.kernels.lookup import BLOCK, Halves, Numbers, next_slot, pick_among
 from treequery.runtime.intrinsics import choose, on_stack, prefetch, smaller, unsigned, word
 from treequery.runtime.jit import brief_kernel, inline, kernel
 from treequery.runtime.objects import utf8
@@ -132,29 +132,29 @@ def _prefetch_next(table: Table, key: Any, slot: Any) -> None:
 @kernel
 def insert(table: Table, starts: Int64s, halves: Halves, first: Int32s) -> None:
     """Give each new string the vertex of its row. `first` gets the vertex of its first row."""
-    keys, rows, slots, data = _new_keys(), _new_rows(), table.slots, table.data
+    keys, picked, places, slots = _new_keys(), _new_rows(), _new_rows(), table.slots
     for block in range(0, len(first), BLOCK):
-        count = 0
-        for row in range(block, smaller(block + BLOCK, len(first))):
-            start, key = starts[unsigned(row)], keys[unsigned(count)]
-            _make_key(table, data, start, starts[unsigned(row + 1)] - 1 - start, key)
-            is_own = is_among(halves, slots, key["home"])
-            prefetch(slots, choose(is_own, key["home"], 0))
-            rows[unsigned(count)] = row
-            count += is_own
-        for key in keys[:count]:
-            if _is_long(key):
-                prefetch(data, _text_start(slots[unsigned(_first_checked(slots, key, LINE - 1))]))
-        for i in range(count):
-            key, row = keys[i], rows[i]
-            start, at = starts[row], _first_checked_or_empty(slots, key)
-            slot = slots[unsigned(at)]
+        vertices, own, ends = first[block : block + BLOCK], starts[block:], starts[block + 1 :]
+        for i in range(len(vertices)):
+            _make_key(table, table.data, own[i], ends[i] - 1 - own[i], keys[i])
+            places[i] = keys[i]["home"]
+        count = pick_among(halves, slots, places[: len(vertices)], picked)
+        for i in picked[:count]:
+            prefetch(slots, places[i])
+        for i in picked[:count]:
+            places[i] = _first_checked_or_empty(slots, keys[i])
+            if _is_long(keys[i]):
+                prefetch(table.data, _text_start(slots[places[i]]))
+        for i in picked[:count]:
+            key, slot, start = keys[i], slots[places[i]], own[i]
             if (slot["body"] != 0) ^ _holds_short(slot, key) or _is_long(key):
-                slot = _slot(table, key, at, data, start, starts[unsigned(row + 1)] - 1 - start)
-            is_new, body = slot["body"] == 0, key["body"]
-            body |= np.uint64(start * _is_long(key)) << _START_SHIFT
+                slot = _slot(
+                    table, key, np.int64(places[i]), table.data, start, ends[i] - 1 - start
+                )
+            is_new = slot["body"] == 0
+            body = key["body"] | np.uint64(start * _is_long(key)) << _START_SHIFT
             slot["body"], slot["check"] = choose(is_new, body, slot["body"]), key["check"]
-            slot["number"] = first[row] = choose(is_new, row + 1, slot["number"])
+            slot["number"] = vertices[i] = choose(is_new, block + i + 1, slot["number"])
 
 
 @kernel
@@ -166,12 +166,14 @@ def find(table: Table, data: Bytes, starts: Int64s, out: Numbers) -> None:
         for i in range(len(numbers)):
             _make_key(table, data, own[i], ends[i] - 1 - own[i], keys[i])
             prefetch(slots, keys[i]["home"])
+        for i in range(len(numbers)):
+            places[i] = at = unsigned(_first_checked(slots, keys[i], LINE - 1))
+            is_sure = _holds_short(slots[at], keys[i]) & (not _is_long(keys[i]))
+            numbers[i] = slots[at]["number"] * is_sure
         count = 0
         for i in range(len(numbers)):
-            at = unsigned(_first_checked(slots, keys[i], LINE - 1))
-            is_unsure = _is_long(keys[i]) | (not _holds_short(slots[at], keys[i]))
-            numbers[i], unsure[unsigned(count)], places[i] = slots[at]["number"], i, at
-            count += is_unsure
+            unsure[unsigned(count)] = i
+            count += numbers[i] == 0
         for i in unsure[:count]:
             _prefetch_next(table, keys[i], slots[places[i]])
         for i in unsure[:count]:

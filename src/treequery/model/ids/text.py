@@ -8,6 +8,7 @@ import numpy as np
 from treequery.errors import TooLargeError
 from treequery.inputs.arrow_text import ArrowText
 from treequery.inputs.cells import Cells, cells, first_true
+from treequery.inputs.id_columns import is_text_list
 from treequery.inputs.packed_text import Text
 from treequery.kernels import text_index
 from treequery.kernels.types import Positions, Rows, Vertices
@@ -90,7 +91,7 @@ class TextIds(Ids):
         return self.text.item(row)
 
     def find(self, keys: Any, out: Array | None = None) -> Array:
-        """`keys` is `Text`, strings in Arrow's memory, or an array of anything."""
+        """`keys` is `Text`, strings in Arrow's memory, or a list or an array of anything."""
         found = empty(len(keys), np.int32) if out is None else out
         if (rows := self._own_rows(keys)) is not None:
             found[:] = self.numbers[1:][rows]
@@ -122,7 +123,7 @@ class TextIds(Ids):
     def search(self, nodes: Any) -> tuple[Array, Callable[[int], Any]]:
         if isinstance(nodes, Text):
             return self.find(nodes), nodes.item
-        if column := ArrowText.of(nodes):
+        if column := nodes if is_text_list(nodes) else ArrowText.of(nodes):
             return self.find(column), lambda index: cells(nodes).item(index)
         source: Cells = cells(nodes)
         return self._find_in_shape(*source), source.item

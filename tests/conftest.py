@@ -1,13 +1,20 @@
 import csv
+import importlib
 import io
 import os
+import pkgutil
 import signal
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
-from treequery.cli import main
+import treequery
+
+# Load what the package would load later, so that a test which patches a module has the real one.
+for module in pkgutil.walk_packages(treequery.__path__, "treequery."):
+    if not module.name.endswith("__main__"):
+        importlib.import_module(module.name)
 
 os.environ.setdefault("MPLBACKEND", "agg")
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass on "ignore"
@@ -54,4 +61,4 @@ def write(tmp_path):
 @pytest.fixture
 def cli(capsys):
     """Run a command in this process."""
-    return lambda *words: Outcome(main(list(map(str, words))), *capsys.readouterr())
+    return lambda *words: Outcome(treequery.cli.main(list(map(str, words))), *capsys.readouterr())

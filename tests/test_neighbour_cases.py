@@ -238,9 +238,9 @@ def test_other_bad_arguments(tree):
         (lambda: tree.clusters(1, method="average"), "method must"),
         (lambda: tree.clusters([1, 2]), "single number"),
         (lambda: rootless.within(0, 1, among="ancestors"), "root="),
-        (lambda: negative.within(0, 1, among="ancestors"), "not negative"),
-        (lambda: negative.nearest_site([0], k=2), "not negative"),
-        (lambda: negative.clusters(1), "not negative"),
+        (lambda: negative.within(0, 1, among="ancestors"), "negative length"),
+        (lambda: negative.nearest_site([0], k=2), "negative length"),
+        (lambda: negative.clusters(1), "negative length"),
     ]:
         with pytest.raises(tq.InputError, match=message):
             ask()

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 
 import treequery as tq
 
-Id, Number = int | str, int | float
-Ids, Integers = NDArray[np.int64 | np.object_], NDArray[np.int64]
+Id = int | str
+Number = int | float
+Ids = NDArray[np.int64 | np.object_]
+Integers = NDArray[np.int64]
 Numbers = NDArray[np.int64 | np.float64]
 
 tree = tq.read("towns.csv", node="town", parent="toward", length="km")

@@ -2,7 +2,7 @@
 
 The C function takes the address of the words of the first argument, that of the others' words, and
 whether Python is the caller. If so, it releases the GIL meanwhile and returns the result as an
-object; if not, it returns 1. On an error it returns 0, and sets an exception for Python.
+object; if not, it returns 1. On an error it returns 0.
 """
 
 import dis
@@ -123,9 +123,6 @@ def _guarded_call(
         call(builder, "PyEval_RestoreThread", ir.VoidType(), builder.load(thread))
     with builder.if_else(status.is_error, likely=False) as (failed, succeeded):
         with failed:
-            with builder.if_then(from_python):
-                message = f"{marked.name} met a division by zero or an index out of range"
-                context.get_python_api(builder).err_set_string("PyExc_IndexError", message)
             builder.store(_WORD(0), answer)
         with succeeded, builder.if_then(from_python):
             if marked.function.__annotations__["return"] is not Object:

@@ -26,6 +26,7 @@ from treequery.runtime.objects import (
     error_occurred,
     is_subtype,
     is_true,
+    set_error,
     start_count_step,
     tuple_item,
     tuple_size,
@@ -43,6 +44,10 @@ _KINDS = {int: _INTEGER, float: _FLOAT, bool: _BOOL, object: OBJECT, np.ndarray:
 # array's flags. A CALL `wants` the words of the first argument, and may have them `held` already.
 _FIELDS = "kind", "level", "item", "wants", "type", "dtype", "code", "held"
 LINE = np.dtype([(field, np.int64) for field in _FIELDS])
+
+# What a built-in function owns.
+_CHECKLIST, _OTHERWISE, _ERROR, _MESSAGE = range(4)
+_FAILURE = "a kernel met an index out of range or a division by zero"
 
 _lines_at = array_at(LINE)
 _new_words, _new_levels = on_stack(np.int64, MOST_WORDS), on_stack(np.int64, _DEEPEST)
@@ -113,14 +118,17 @@ def match(lines: Array, arguments: Object, words: Array) -> int:
 
 
 def _enter(own: Object, arguments: Object) -> Object:
-    """A built-in function of Python. It owns a checklist, and a function for what does not fit."""
-    start, count, _ = start_count_step(tuple_item(own, 0))
+    """A built-in function of Python. What fits no loaded variant goes to `_OTHERWISE`."""
+    start, count, _ = start_count_step(tuple_item(own, _CHECKLIST))
     lines, words = _lines_at(start, count), _new_words()
     at = match(lines, arguments, words)
     if at < 0 or not lines[at]["code"]:
-        return int(call_object(tuple_item(own, 1), arguments))
+        return int(call_object(tuple_item(own, _OTHERWISE), arguments))
     first, others = address_of(words), address_of(words) + 8 * lines[at]["wants"]
-    return int(run_body(lines[at]["code"], lines[at]["held"] or first, others, True))
+    result = run_body(lines[at]["code"], lines[at]["held"] or first, others, True)
+    if not (result or error_occurred()):
+        set_error(tuple_item(own, _ERROR), tuple_item(own, _MESSAGE))
+    return int(result)
 
 
 ENTER = Function(_enter, brief=True)
@@ -137,4 +145,4 @@ _new_function = ctypes.PYFUNCTYPE(
 def built_in(lines: Array, otherwise: Callable[..., Any] | None, *kept: object) -> Any:
     """The function that goes down this checklist. It keeps the other arguments alive."""
     _DEFINITION[1] = _DEFINITION[1] or address_of_code(ENTER)
-    return _new_function(_DEFINITION, (lines, otherwise, *kept), None)
+    return _new_function(_DEFINITION, (lines, otherwise, IndexError, _FAILURE, *kept), None)

@@ -13,6 +13,7 @@ _OBJECT = "int64"
 add_reference = CFunction("Py_IncRef", "void", _OBJECT)
 drop_reference = CFunction("Py_DecRef", "void", _OBJECT)
 error_occurred = CFunction("PyErr_Occurred", _OBJECT)
+set_error = CFunction("PyErr_SetObject", "void", _OBJECT, _OBJECT)
 clear_error = CFunction("PyErr_Clear", "void")
 is_subtype = CFunction("PyType_IsSubtype", "int32", _OBJECT, _OBJECT)
 is_true = CFunction("PyObject_IsTrue", "int32", _OBJECT)

@@ -60,6 +60,11 @@ def test_retired_ids_in_a_pruned_and_saved_taxonomy(tmp_path):
         taxa.with_columns({"id": [99, 111], "reads": [1, 2]}, id="id")
 
 
+def test_a_gap_is_still_null_once_saved(tmp_path):
+    tree = tq.Tree.from_parents([-1, 0], lengths=[np.nan, 1.5])
+    assert reopened(tree, tmp_path).to_frame().rows() == [(0, None, None), (1, 0, 1.5)]
+
+
 def test_newick_in_a_text_file(write):
     path = write("SpeciesTree_rooted.txt", "(a:1,b:2);\n")
     assert tq.read(path).distance("a", "b") == 3

@@ -46,8 +46,8 @@ def columns_with_lengths(model: Model) -> tuple[dict[str, Column], str | None]:
     return columns | {name: Column(model.lengths, on_edges=True)}, name
 
 
-def _series(name: str, values: object) -> pl.Series:
-    """NumPy and pandas mark a gap with NaN, and Polars with null."""
+def with_nulls(name: str, values: object) -> pl.Series:
+    """A Series whose gaps are null, though NumPy and pandas mark them with NaN."""
     series = to_series(name, values)
     marks_with_nan = series.dtype.is_float() and not isinstance(values, pl.Series)
     return series.fill_nan(None) if marks_with_nan else series
@@ -93,7 +93,7 @@ def to_frame(model: Model) -> pl.DataFrame:
     """A row for each node: id, parent, then the columns. A tree without roots gives its edges."""
     require_polars()
     columns, _ = columns_with_lengths(model)
-    cells = [(_series(name, column.load()), column.on_edges) for name, column in columns.items()]
+    cells = [(with_nulls(name, column.load()), column.on_edges) for name, column in columns.items()]
     if lost := _lost_without_roots(model):
         errors.warn(
             f"a tree without roots gives its edge list, which leaves out {' and '.join(lost)}:"
@@ -137,7 +137,7 @@ def write_table(model: Model, path: files.FilePath | None) -> None:
     for name, column in columns.items():
         stored = model.lengths if name == length else column.load()
         try:
-            series = _series(name, stored)
+            series = with_nulls(name, stored)
         except errors.InputError:  # its cells have no one type
             series = None
         if series is None or not writing.fits_a_cell(series.dtype):

@@ -19,7 +19,7 @@ from treequery.io.tables import checksum, parquet, writing
 from treequery.io.tables.table import Table, unused_name
 from treequery.limits import require_polars
 from treequery.model import building
-from treequery.model.columns import Column, Columns, id_series, to_series
+from treequery.model.columns import Column, Columns, id_series
 from treequery.model.forest import Forest
 from treequery.model.model import Model, Origin
 from treequery.model.row_labels import UnsavedLabels
@@ -67,7 +67,7 @@ def _table_and_notes(model: Model) -> tuple[pl.DataFrame, Notes]:
     numpy_types = {}
     for name, column in columns.items():
         stored = column.load()
-        table.append(to_series(name, stored))
+        table.append(exporting.with_nulls(name, stored))
         if isinstance(stored, Cells) and table[-1].dtype.is_temporal():  # Polars has few units
             numpy_types[name] = str(stored.data.dtype)
     on_edges = [name for name, column in columns.items() if column.on_edges]

@@ -144,7 +144,7 @@ def write(model: Model, path: files.FilePath) -> None:
     held = _node_columns(model)
     _require_coordinates(model)
     keeps_ids = not forest.has_text_ids and forest.ids.values.min() >= 0
-    rows = np.arange(len(forest))
+    rows: Array = np.arange(len(forest))
     if (forest.parent_rows() > rows).any():
         rows = forest.row[1:]  # preorder
     ids = forest.ids.values if keeps_ids else np.argsort(rows) + 1

@@ -14,7 +14,6 @@ from treequery.inputs.cells import (
     is_bool,
     require_exact_in_float,
 )
-from treequery.kernels.gather import take
 from treequery.limits import require_memory
 from treequery.model.names import Names
 from treequery.runtime.arrays import empty, plain
@@ -53,7 +52,7 @@ def _masks(default: object) -> bool:
 
 def _dtype(kind: Kind, default: Any) -> np.dtype[Any]:
     """The dtype that holds both the answers and the default."""
-    natural = kind.values.dtype if isinstance(kind, Names) else np.dtype(kind)
+    natural = kind.dtype if isinstance(kind, Names) else np.dtype(kind)
     if default is RAISE or _masks(default) or natural.hasobject:
         return natural
     if isinstance(default, numbers.Integral) and not is_bool(default):
@@ -154,8 +153,8 @@ def _scratch(kind: Kind, target: Array) -> Array:
 
 def _deliver(kind: Kind, values: Array, target: Array) -> None:
     if isinstance(kind, Names):
-        if target.dtype == kind.values.dtype:
-            take(kind.values, values, target)
+        if target.dtype == kind.dtype:
+            kind.of(values, target)
         else:
             target[:] = kind.of(values)
     elif values is not target:

@@ -102,6 +102,8 @@ class Query:
         if len(self._numbers) > small_batches.MOST_NUMBERS:
             return None
         names = next((kind for kind in self._kinds if isinstance(kind, Names)), None)
+        if names is not None and not names.values_pay:
+            return None
         ids = np.empty(0, np.int64) if names is None else names.values
         fields = [
             _FIELDS[kind] if isinstance(kind, str) else small_batches.NODE for kind in self._kinds

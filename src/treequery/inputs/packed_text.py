@@ -11,6 +11,7 @@ from treequery.errors import InputError, RangeError
 from treequery.inputs.arrow_text import ArrowText
 from treequery.inputs.cells import EXACT_IN_FLOAT, Cells, first_true
 from treequery.kernels import strings, strs, text_order
+from treequery.kernels.gather import take
 from treequery.runtime.arrays import empty, plain
 from treequery.runtime.objects import addresses
 from treequery.runtime.threads import CHUNK, LONG_CHUNK, spread
@@ -89,13 +90,19 @@ class Text:
 
     @classmethod
     def join(cls, parts: "list[Text]") -> Self:
-        contents = [part._bytes() for part in parts]
-        starts, size = [np.zeros(1, np.int64)], 0
-        for part, content in zip(parts, contents, strict=True):
-            starts.append(part.starts[1:] + (size - part.starts[0]))
-            size += len(content)
-        data = np.concatenate([*contents, np.zeros(strings.PADDING, np.uint8)])
-        return cls(data, np.concatenate(starts))
+        rows = np.cumsum([0, *map(len, parts)])
+        offsets = np.cumsum([0, *(len(part._bytes()) for part in parts)])
+        data, starts = empty(offsets[-1] + strings.PADDING, np.uint8), empty(rows[-1] + 1, np.int64)
+        data[offsets[-1] :], starts[0] = 0, 0
+
+        def copy(lo: int, hi: int) -> None:
+            for at, part in enumerate(parts[lo:hi], lo):
+                data[offsets[at] : offsets[at + 1]] = part._bytes()
+                own_starts = starts[1:][rows[at] : rows[at + 1]]
+                np.add(part.starts[1:], offsets[at] - part.starts[0], out=own_starts)
+
+        spread(copy, len(parts), 1 if rows[-1] > LONG_CHUNK else len(parts))
+        return cls(data, starts)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -128,14 +135,15 @@ class Text:
         return sizes
 
     def take(self, rows: Array) -> "Text":
-        rows = plain(rows, np.int64)
+        rows = plain(rows, np.int32)
         starts = empty(len(rows) + 1, np.int64)
         starts[0] = 0
-        spread(
-            lambda lo, hi: strings.measure(self.starts, rows[lo:hi], starts[1:][lo:hi]),
-            len(rows),
-            LONG_CHUNK,
-        )
+
+        def measure(lo: int, hi: int) -> None:
+            part = rows[lo:hi]
+            np.subtract(take(self.starts[1:], part), take(self.starts, part), starts[1:][lo:hi])
+
+        spread(measure, len(rows))
         np.cumsum(starts, out=starts)
         data = np.zeros(starts[-1] + strings.PADDING, np.uint8)
         spread(
@@ -152,9 +160,9 @@ class Text:
         offsets = self.starts[strings_before] - self.starts[0]
         return Text.from_buffer(np.insert(self._bytes(), offsets, 0))
 
-    def argsort(self) -> Array:
-        """The order of distinct strings. UTF-8 sorts as str does."""
-        order = np.arange(len(self), dtype=np.int32)
+    def in_order(self, rows: Array) -> Array:
+        """Rows that hold distinct strings, sorted by those. UTF-8 sorts as str does."""
+        order = rows.astype(np.int32)
 
         def break_ties(ties: Array) -> Array:
             keys = empty(ties["size"].sum(), np.int64)
@@ -168,9 +176,9 @@ class Text:
             while len(ties):
                 ties = break_ties(ties)
 
-        if len(self) > 1:
-            first_ties = break_ties(np.array([(0, len(self), 0)], text_order.TIE))
-            spread(finish, len(first_ties), 1 + len(first_ties) * CHUNK // len(self))
+        if len(rows) > 1:
+            first_ties = break_ties(np.array([(0, len(rows), 0)], text_order.TIE))
+            spread(finish, len(first_ties), 1 + len(first_ties) * CHUNK // len(rows))
         return order
 
     def _read(self) -> tuple[Array, Array]:

@@ -65,13 +65,8 @@ def find_direct(table: Direct, keys: _Keys, out: Numbers) -> None:
 
 
 @inline
-def pick_among(halves: Halves, slots: Array, homes: Array, picked: Array) -> int:
-    """List the keys of a block that are in these halves, and count them."""
-    count = 0
-    for i in range(len(homes)):
-        picked[unsigned(count)] = i
-        count += (halves & choose(homes[i] < len(slots) >> 1, LOWER, UPPER)) != 0
-    return count
+def is_among(halves: Halves, slots: Array, at: int) -> bool:
+    return bool(halves & choose(at < len(slots) >> 1, LOWER, UPPER))
 
 
 @inline
@@ -108,18 +103,20 @@ def _prefetch_slots(slots: Array, home: int) -> None:
 @kernel
 def insert(table: Hashed, keys: Int64s, halves: Halves, first: Int32s) -> None:
     """Give each new key the vertex of its row. `first` gets the vertex of its first row."""
-    picked, homes = _new_indexes(), _new_indexes()
+    rows, homes = _new_indexes(), _new_indexes()
     for block in range(0, len(keys), BLOCK):
-        own, vertices = keys[block : block + BLOCK], first[block:]
-        for i in range(len(own)):
-            homes[i] = _home(table, own[i])
-        count = pick_among(halves, table.slots, homes[: len(own)], picked)
-        for i in picked[:count]:
-            _prefetch_slots(table.slots, homes[i])
-        for i in picked[:count]:
-            slot = _slot(table.slots, own[i], homes[i])
-            vertices[i] = choose(slot["number"] == 0, block + i + 1, slot["number"])
-            slot["key"], slot["number"] = own[i], vertices[i]
+        count = 0
+        for row in range(block, smaller(block + BLOCK, len(keys))):
+            home = _home(table, keys[unsigned(row)])
+            is_own = is_among(halves, table.slots, home)
+            _prefetch_slots(table.slots, choose(is_own, home, 0))
+            rows[unsigned(count)], homes[unsigned(count)] = row, home  # kept only if it is counted
+            count += is_own
+        for i in range(count):
+            row = rows[i]
+            slot = _slot(table.slots, keys[row], homes[i])
+            slot["number"] = first[row] = choose(slot["number"] == 0, row + 1, slot["number"])
+            slot["key"] = keys[row]
 
 
 @kernel
@@ -130,6 +127,14 @@ def find_hashed(table: Hashed, keys: _Keys, out: Numbers) -> None:
     for i in range(len(keys)):
         _prefetch_slots(table.slots, unsigned(homes[ahead(homes, i)]))
         out[i] = _slot(table.slots, keys[i], unsigned(homes[i]))["number"]
+
+
+@kernel
+def insert_direct(table: Direct, keys: Int64s) -> None:
+    """Give each key the vertex of its last row."""
+    for i in range(len(keys)):
+        prefetch(table.numbers, keys[ahead(keys, i)] - table.first + 1)
+        table.numbers[unsigned(keys[i] - table.first + 1)] = i + 1
 
 
 @kernel

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from treequery.kernels.gather import LOOK_AHEAD, ahead
+from treequery.kernels.types import Rows
 from treequery.runtime.intrinsics import (
     array_at,
     choose,
@@ -127,15 +128,7 @@ def pack(
 
 
 @kernel
-def measure(starts: Int64s, rows: Int64s, out: Int64s) -> None:
-    """The room that each listed string takes."""
-    for i in range(len(rows)):
-        prefetch(starts, rows[ahead(rows, i)])
-        out[i] = starts[rows[i] + 1] - starts[rows[i]]
-
-
-@kernel
-def copy_strings(data: Bytes, starts: Int64s, rows: Int64s, out: Bytes, out_starts: Int64s) -> None:
+def copy_strings(data: Bytes, starts: Int64s, rows: Rows, out: Bytes, out_starts: Int64s) -> None:
     for i in range(len(rows)):
         prefetch(starts, rows[ahead(rows, ahead(rows, i))])
         prefetch(data, starts[rows[ahead(rows, i)]])

@@ -15,7 +15,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from treequery.kernels.lookup import BLOCK, Halves, Numbers, next_slot, pick_among
+from treequery.kernels.lookup import BLOCK, Halves, Numbers, is_among, next_slot
 from treequery.runtime.intrinsics import choose, on_stack, prefetch, smaller, unsigned, word
 from treequery.runtime.jit import brief_kernel, inline, kernel
 from treequery.runtime.objects import utf8
@@ -135,12 +135,13 @@ def insert(table: Table, starts: Int64s, halves: Halves, first: Int32s) -> None:
     keys, picked, places, slots = _new_keys(), _new_rows(), _new_rows(), table.slots
     for block in range(0, len(first), BLOCK):
         vertices, own, ends = first[block : block + BLOCK], starts[block:], starts[block + 1 :]
+        count = 0
         for i in range(len(vertices)):
             _make_key(table, table.data, own[i], ends[i] - 1 - own[i], keys[i])
-            places[i] = keys[i]["home"]
-        count = pick_among(halves, slots, places[: len(vertices)], picked)
-        for i in picked[:count]:
-            prefetch(slots, places[i])
+            is_own = is_among(halves, slots, keys[i]["home"])
+            prefetch(slots, choose(is_own, keys[i]["home"], 0))
+            picked[unsigned(count)] = i  # kept only if it is counted
+            count += is_own
         for i in picked[:count]:
             places[i] = _first_checked_or_empty(slots, keys[i])
             if _is_long(keys[i]):

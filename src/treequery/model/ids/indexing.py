@@ -10,7 +10,7 @@ from treequery.kernels import lookup
 from treequery.kernels.gather import take
 from treequery.kernels.types import Vertices
 from treequery.model.ids.base import Ids
-from treequery.model.ids.hashing import first_vertices, repeats
+from treequery.model.ids.hashing import first_vertices, hash_table, repeats
 from treequery.model.ids.integers import DIRECT_SPAN, IntegerIds, span_of
 from treequery.model.ids.text import TextIds, require_short
 from treequery.runtime.arrays import empty
@@ -38,12 +38,10 @@ def distinct_text(columns: list[Text]) -> tuple[TextIds, Vertices]:
         require_short(column)
     text = Text.join(columns)
     first = first_vertices(text)
-    rows = np.flatnonzero(~repeats(first))
-    text = text.take(rows)
-    order = text.argsort()
-    renumbered = empty(len(first) + 1, np.int32)
-    renumbered[take(rows, order) + 1] = np.arange(1, len(rows) + 1, dtype=np.int32)
-    return TextIds(text.take(order)), take(renumbered, first)
+    rows = text.in_order(np.flatnonzero(~repeats(first)))
+    renumbered = empty(len(first) + 1, np.int32)  # by vertex of `text`
+    lookup.insert_direct(lookup.Direct(0, len(first), renumbered), rows.astype(np.int64))
+    return TextIds(text.take(rows)), take(renumbered, first)
 
 
 def _sorted_distinct(columns: list[Array]) -> Array:
@@ -66,7 +64,7 @@ def _sorted_distinct(columns: list[Array]) -> Array:
     )
     i, j = (keys.searchsorted(right[len(right) // 2]) for keys in (left, right))
     parts = together(count, lambda: merge(left[:i], right[:j]), lambda: merge(left[i:], right[j:]))
-    return np.concatenate(parts)
+    return np.concatenate(parts, out=empty(sum(map(len, parts)), np.int64))
 
 
 def distinct(columns: list[Any], at_least: int = 0) -> Ids:
@@ -84,4 +82,5 @@ def distinct(columns: list[Any], at_least: int = 0) -> Ids:
         for keys in columns:
             seen[keys - first] = True
         return IntegerIds.of(np.flatnonzero(seen) + first)
-    return IntegerIds.of(_sorted_distinct(columns))
+    keys = _sorted_distinct(columns)
+    return IntegerIds(hash_table(keys)[0], keys)

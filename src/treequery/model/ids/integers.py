@@ -13,7 +13,7 @@ from treequery.kernels.types import Positions
 from treequery.model.ids import near
 from treequery.model.ids.base import VERTICES, Ids
 from treequery.model.ids.hashing import hash_table, refuse_repeats, renumber_slots
-from treequery.runtime.arrays import empty, strided
+from treequery.runtime.arrays import empty, plain, strided, zeros
 from treequery.runtime.lazy import lazy
 from treequery.runtime.threads import CHUNK, LONG_CHUNK, spread
 from treequery.runtime.types import Array, Int64s
@@ -64,9 +64,10 @@ class IntegerIds(Ids):
             table, seen = hash_table(keys)
             refuse_repeats(keys, seen)
             return cls(table, keys)
-        vertices = np.zeros(span + 1, np.int32)
-        vertices[keys - first + 1] = np.arange(1, len(keys) + 1, dtype=np.int32)
-        ids = cls(lookup.Direct(first, span, vertices), keys)
+        vertices = zeros(span + 1, np.int32)
+        direct = lookup.Direct(first, span, vertices)
+        lookup.insert_direct(direct, plain(keys))
+        ids = cls(direct, keys)
         if np.count_nonzero(vertices) < len(keys):
             refuse_repeats(keys, ids.find(keys))
         return ids

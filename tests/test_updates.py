@@ -14,6 +14,7 @@ import pytest
 
 import treequery as tq
 from naive import Naive, aggregate
+from processes import output_of, script
 from shapes import SHAPES, all_forests, near_and_far_pairs, twins
 from test_routes import AFFINE, NAMES, P, check, same, then
 
@@ -318,6 +319,20 @@ def test_pickles_and_copies_hold_the_present_values_and_go_their_own_way():
             assert twin.max(0) == 10
             twin.update(0, 30)
         assert target.max(0) == 20 and given[0] == 1
+
+
+def test_only_an_update_loads_its_code_and_a_changed_dtype_needs_no_compiler():
+    code = """
+        import sys
+        import treequery as tq
+        along = tq.Tree.from_parents([-1, 0, 1]).along([1, 2, 3])
+        print(along.sum(2), "treequery.kernels.segments" in sys.modules)
+        for new in (7, 0.5):
+            along.update(1, new)
+            print(along.sum(2))
+    """
+    for _ in range(2):  # the first may compile
+        assert output_of(script(code)).split() == ["6", "False", "11", "4.5"]
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ import numpy as np
 from treequery.kernels.coding import Coding, encode
 from treequery.kernels.gather import ahead
 from treequery.kernels.heavy_paths import TILE
+from treequery.kernels.small_batches import _EXACT_IN_FLOAT
 from treequery.kernels.steps import Batch, invoke
 from treequery.kernels.types import Positions
 from treequery.runtime.intrinsics import (
@@ -31,14 +32,14 @@ from treequery.runtime.types import Array, Bools, Bytes, Int64s, Object
 # The marks of a cell. An integer has none, and NaN has the first two.
 FLOAT, GAP, UNUSED = 1, 2, 4
 
-EXACT_IN_FLOAT = 2**53
-MOST_WORDS = 4096  # of the codes of one tile
+_MOST_WORDS = 4096  # of the codes of one tile
 
 # How many cells of a column have each mark, and whether an integer may be too large for a float.
 CENSUS = np.dtype([("floats", "i8"), ("gaps", "i8"), ("may_round", "?")], align=True)
 STATE = np.dtype(
     [
         ("growth", "f8"),  # of the sum of the values' sizes, in the last update
+        ("peak", "f8"),  # the most that it had grown on the way
         ("asked", "i8"),  # queries since then, but for those in small batches
         ("is_open", "?"),  # to updates that take no lock
     ],
@@ -47,10 +48,11 @@ STATE = np.dtype(
 # `room` is how much the sum of the values' sizes may still grow.
 HEALTH = np.dtype([("room", "f8"), ("is_broken", "?")], align=True)
 
-_Census, _Health = Annotated[Array, CENSUS], Annotated[Array, HEALTH]
+_Census = Annotated[Array, CENSUS]
+_Health = Annotated[Array, HEALTH]
 
-_new_codes = on_stack(np.int64, MOST_WORDS)
-_int32s_at, _int64s_at = array_at(np.int32), array_at(np.int64)
+_new_codes = on_stack(np.int64, _MOST_WORDS)
+_int32s_at = array_at(np.int32)
 
 
 class Store(NamedTuple):
@@ -82,7 +84,8 @@ def _size(word: int, mark: int) -> float:
 
 @kernel
 def write_cells(store: Store, change: Change) -> None:
-    positions, size, growth = change.positions, len(store.words) // len(store.census), 0.0
+    positions, size = change.positions, len(store.words) // len(store.census)
+    growth = peak = 0.0
     for column in range(len(store.census)):
         floats = gaps = 0
         for i in range(len(positions)):
@@ -90,15 +93,17 @@ def write_cells(store: Store, change: Change) -> None:
             prefetch(store.words, soon)
             prefetch(store.marks, soon)
             at, given = np.uint64(column * size + positions[i]), column * len(positions) + i
-            word, mark = change.words[np.uint64(given)], np.int64(change.marks[np.uint64(given)])
-            old_word, old_mark = store.words[at], np.int64(store.marks[at])
+            word, mark = change.words[np.uint64(given)], change.marks[np.uint64(given)]
+            old_word, old_mark = store.words[at], store.marks[at]
             floats += (mark & FLOAT) - (old_mark & FLOAT)
             gaps += (mark & GAP) - (old_mark & GAP)
             growth += _size(word, mark) - _size(old_word, old_mark)
+            peak = growth if growth > peak else peak
             store.words[at], store.marks[at] = word, mark
         store.census[column]["floats"] += floats
         store.census[column]["gaps"] += gaps // GAP
-    store.state[0]["growth"], store.state[0]["asked"] = growth, 0
+    state = store.state[0]
+    state["growth"], state["peak"], state["asked"] = growth, peak, 0
 
 
 class Follower(NamedTuple):
@@ -138,12 +143,12 @@ def _encode_row(follower: Follower, x: int, codes: Array, start: int) -> bool:
 def follow(follower: Follower, positions: Positions) -> None:
     """Bring an index up to date with the cells at these positions, or else mark it as broken."""
     health, width, codes = follower.health[0], len(follower.blank), _new_codes()
-    if math.isfinite(health["room"]):
-        health["room"] -= follower.store.state[0]["growth"]
-    is_sound = health["room"] >= 0 and not health["is_broken"]
-    start = 0
+    state, is_sound, start = follower.store.state[0], not health["is_broken"], 0
+    if health["room"] < math.inf:
+        is_sound &= health["room"] >= state["peak"]
+        health["room"] -= state["growth"]
     while is_sound and start < len(positions):
-        count = smaller(len(positions) - start, TILE if width * TILE <= MOST_WORDS else 1)
+        count = smaller(len(positions) - start, TILE if width * TILE <= _MOST_WORDS else 1)
         tile = _int32s_at(address_of(positions) + 4 * start, count)
         for i in range(count):
             is_sound &= _encode_row(follower, tile[i], codes, i * width)
@@ -163,7 +168,7 @@ def _is_plain(store: Store, change: Change) -> bool:
         may_round, has_marks = census["may_round"], census["floats"] + census["gaps"] > 0
         for i in range(column * count, (column + 1) * count):
             word, mark = change.words[np.uint64(i)], change.marks[np.uint64(i)]
-            may_round |= ((word > EXACT_IN_FLOAT) | (word < -EXACT_IN_FLOAT)) & (mark == 0)
+            may_round |= ((word > _EXACT_IN_FLOAT) | (word < -_EXACT_IN_FLOAT)) & (mark == 0)
             has_marks |= mark != 0
         census["may_round"] = may_round
         is_plain &= not (may_round and has_marks)

@@ -5,7 +5,7 @@ hold a changed value are joined anew, each from its two halves, so floats never 
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -88,11 +88,13 @@ def segment_engine(operation: Operation) -> SegmentEngine:
         They go up a level at a time, and each stops at a segment that comes out as it was.
         """
         (layout, table, _), count = segments, len(positions)
-        codes, rising, halves = codes_at(address_of(words), count), new_lane(), new_lane()
-        find_leaves(layout, positions, table, halves)
+        codes = codes_at(address_of(words), count)
+        leaves, rising, halves = new_lane(), new_lane(), new_lane()
+        find_leaves(layout, positions, table, leaves)
         for i in range(count):
-            store(table[unsigned(halves[i])], lift(load(codes[i]), np.int64(positions[i])))
-            rising[i] = positions[i]
+            x: Any = np.int64(positions[i])
+            store(table[unsigned(leaves[i])], lift(load(codes[i]), x))
+            rising[i] = x
         level = 0
         while count:
             whole = find_halves(layout, rising, count, level, table, halves)

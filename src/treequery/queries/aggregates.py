@@ -33,7 +33,7 @@ class Request(NamedTuple):
 class Leeway(NamedTuple):
     """How far the values may change before a recipe must be made anew. It errs on the safe side."""
 
-    low: float = math.nan  # each stays between these two; NaN for no limit
+    low: float = math.nan  # each stays strictly between these two; NaN for no limit
     high: float = math.nan
     total: float = math.inf  # the sum of their sizes stays below this
 
@@ -120,15 +120,16 @@ def _rise(request: Request, negates: bool) -> Recipe:
     if values.is_float:
         low, high = (0.0, 0.0) if math.isnan(low) else (low, high)
         spare = (LARGEST_FLOAT_SUM - (high - low)) / 2
-        low, high = low - spare, high + spare
+        leeway = Leeway(low - spare, high + spare)
         how = Coding(True, negates, gap=request.gap(SKIPPED))
     else:
         stored = "uint32" if high - low < 2**32 else "int64"
         spare = (int(np.iinfo(stored).max) - (high - low)) // 2
         low, high = max(low - spare, LEAST), min(high + spare, LARGEST)
         how = Coding(False, negates, offset=~high if negates else low)
+        leeway = Leeway(low - 1, high + 1)
     engine = ENGINES[f"located_rise_{stored}" if request.locates else f"rise_{stored}"]
-    return Recipe(engine, values.data, how, number, Leeway(low, high))
+    return Recipe(engine, values.data, how, number, leeway)
 
 
 class Aggregate(NamedTuple):

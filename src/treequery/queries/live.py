@@ -9,7 +9,7 @@ import _thread
 import copy
 import math
 import os
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence, Sized
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -39,11 +39,7 @@ _NODES_A_QUERY = 8  # a query of live values costs about as much as indexing thi
 
 def lock_in(locks: dict[int, Any]) -> Any:
     """This process's lock. A forked child needs its own: the thread that held one is not there."""
-    return locks.setdefault(os.getpid(), _thread.RLock())  # type: ignore[attr-defined]
-
-
-def never_ready(*_: object) -> Any:
-    return NotImplemented
+    return locks.setdefault(os.getpid(), _thread.RLock())
 
 
 def goes_by_row(values: "Settled | Live") -> bool:
@@ -84,12 +80,10 @@ class Index(NamedTuple):
         return bool(self.follower.health["is_broken"][0])
 
 
-def _count(arguments: Sequence[Any]) -> int:
+def _count(arguments: Sequence[object]) -> int:
     """About how many queries these arguments make, without reading them."""
-    shapes = [
-        (len(one),) if isinstance(one, list | tuple | range) else getattr(one, "shape", ())
-        for one in arguments
-    ]
+    batches = [one for one in arguments if isinstance(one, Sized) and not isinstance(one, str)]
+    shapes = [one.shape if hasattr(one, "shape") else (len(one),) for one in batches]
     try:
         return math.prod(np.broadcast_shapes(*shapes))
     except ValueError:  # the query will say so
@@ -99,15 +93,15 @@ def _count(arguments: Sequence[Any]) -> int:
 class Live:
     """`ready` has each question's compiled call for small batches, as it was last asked.
 
-    One that is out of date raises IndexError. Its callers repeat the few lines that see to that,
-    since one more call in Python would cost as much as the query.
+    One that is out of date raises IndexError, a LookupError like that for one that is absent. Each
+    caller catches it itself, since one more call in Python would cost as much as the query.
     """
 
     def __init__(self, values: Settled) -> None:
         self.forest, self.on_edges = values.forest, values.on_edges
         self.skip_missing, self._kind = values.skip_missing, type(values)
         self._like = copy.copy(values.columns[0])
-        del self._like.data
+        del self._like.data  # only its places are needed
         self.store = store_of(values.columns)
         self._state = self.store.state[0]
         for census, column in zip(self.store.census, values.columns, strict=True):
@@ -155,10 +149,10 @@ class Live:
         self._is_retired = True
         return self._alone(lambda: copy_of(self.store))
 
-    def settle(self, store: Store) -> Any:
+    def settle(self, store: Store) -> Settled:
         return self._kind(columns_of(store, self._like), self.skip_missing)
 
-    def settled(self) -> Any:
+    def settled(self) -> Settled:
         """The present values, in an object that never changes."""
         return self._alone(lambda: self._settled or self.settle(copy_of(self.store)))
 
@@ -237,5 +231,6 @@ class Live:
 
     def ask_and_keep(self, question: Hashable, query: Query, *given: object) -> Any:
         found = query.ask(self.forest, *given)
-        self.ready[question] = query._small or never_ready
+        if query._small:
+            self.ready[question] = query._small
         return found

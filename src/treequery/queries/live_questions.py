@@ -9,7 +9,7 @@ from treequery.kernels import steps
 from treequery.kernels.heavy_paths import HeavyPaths, find_heavy_paths
 from treequery.kernels.segments import SEGMENT_ENGINES, segment_engine
 from treequery.model.forest import Forest
-from treequery.queries.live import Index, Live, Plan, never_ready
+from treequery.queries.live import Index, Live, Plan
 from treequery.queries.operation import Combiner
 from treequery.queries.query import Query
 from treequery.queries.routes import Answers, Route, RouteValues, fold_showing_gaps, name_route
@@ -75,8 +75,8 @@ class LiveRoutes(Live):
     ) -> Any:
         route, other = name_route(v, steps)
         try:
-            found = self.ready.get((name, locate, route), never_ready)(default, u, other)
-        except IndexError:
+            found = self.ready[(name, locate, route)](default, u, other)
+        except LookupError:
             found = NotImplemented
         if found is NotImplemented:
             return self._ask_alone(name, u, v, steps, bool(locate), default)
@@ -100,8 +100,8 @@ class LiveRoutes(Live):
     def fold(self, combiner: Combiner, u: object, v: object, steps: object, default: object) -> Any:
         route, other = name_route(v, steps)
         try:
-            found = self.ready.get((combiner, route), never_ready)(default, u, other)
-        except IndexError:
+            found = self.ready[(combiner, route)](default, u, other)
+        except LookupError:
             found = NotImplemented
         if found is not NotImplemented:
             return found
@@ -136,8 +136,8 @@ class LiveSubtrees(Live):
 
     def ask(self, name: str, u: object, locate: bool, default: object) -> Any:
         try:
-            found = self.ready.get((name, locate), never_ready)(default, u)
-        except IndexError:
+            found = self.ready[(name, locate)](default, u)
+        except LookupError:
             found = NotImplemented
         return self._ask_alone(name, u, locate, default) if found is NotImplemented else found
 

@@ -109,7 +109,8 @@ class RouteValues(Settled):
     def _query(self, key: tuple[object, ...], route: Route, index: Callable[[], _Index]) -> Query:
         def build() -> Query:
             first_steps = route.first_steps(self.forest)
-            fold, answers = once(self.kept, key, index)
+            built: _Index = once(self.kept, key, index)
+            fold, answers = built
             plan = plans.plan_routes, (self.forest.hubs, route is not Route.BETWEEN)
             return answers.query([*first_steps, plan, fold], route.value, route.explain)
 

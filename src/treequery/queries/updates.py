@@ -47,7 +47,7 @@ def _positions(values: Settled | Live, nodes: object) -> Array:
     if values.on_edges and (at := first_true(take(forest.parent, found.ravel()) == 0)) is not None:
         raise InputError(
             f"these values are on edges, each named by the node below it, and the root"
-            f" {forest.id_at(found.flat[at])!r} has no edge above it",
+            f" {forest.id_at(int(found.flat[at]))!r} has no edge above it",
             *((at, f"item {at}") if found.ndim else ()),
         )
     return found
@@ -75,13 +75,13 @@ def _words_and_marks(given: object, shape: tuple[int, ...]) -> tuple[Array, Arra
         words = np.where(flat.missing, np.float64(math.nan).view(np.int64), words)
         marks[flat.missing] = GAP
     try:
-        words, marks = (np.broadcast_to(one.reshape(data.shape), shape) for one in (words, marks))
+        spread = [np.broadcast_to(one.reshape(data.shape), shape) for one in (words, marks)]
     except ValueError:
         raise InputError(
             f"give one value, or one for each node: the nodes have the shape {shape}, and the"
             f" values {data.shape}"
         ) from None
-    return words.ravel(), marks.ravel()
+    return spread[0].ravel(), spread[1].ravel()
 
 
 def read_change(values: Settled | Live, nodes: object, given: Sequence[Any]) -> Change:
@@ -107,9 +107,9 @@ def changed(values: Settled | Live, change: Change) -> Settled | Live:
         if live.apply(change):
             return live
     if isinstance(values, Live):
-        store, settle = values.retire(), values.settle
+        store = values.retire()
         write_cells(store, change)
-        return settle(store)
+        return values.settle(store)
     store = store_of(values.columns)
     write_cells(store, change)
     return type(values)(columns_of(store, values.columns[0]), values.skip_missing)

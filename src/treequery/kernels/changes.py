@@ -12,7 +12,7 @@ import numpy as np
 from treequery.kernels.coding import Coding, encode
 from treequery.kernels.gather import ahead
 from treequery.kernels.heavy_paths import TILE
-from treequery.kernels.small_batches import _EXACT_IN_FLOAT
+from treequery.kernels.small_batches import EXACT_IN_FLOAT
 from treequery.kernels.steps import Batch, invoke
 from treequery.kernels.types import Positions
 from treequery.runtime.intrinsics import (
@@ -168,7 +168,7 @@ def _is_plain(store: Store, change: Change) -> bool:
         may_round, has_marks = census["may_round"], census["floats"] + census["gaps"] > 0
         for i in range(column * count, (column + 1) * count):
             word, mark = change.words[np.uint64(i)], change.marks[np.uint64(i)]
-            may_round |= ((word > _EXACT_IN_FLOAT) | (word < -_EXACT_IN_FLOAT)) & (mark == 0)
+            may_round |= ((word > EXACT_IN_FLOAT) | (word < -EXACT_IN_FLOAT)) & (mark == 0)
             has_marks |= mark != 0
         census["may_round"] = may_round
         is_plain &= not (may_round and has_marks)

@@ -50,8 +50,8 @@ MOST_NUMBERS = 8  # in one answer
 INTEGER, FLOAT, FLAG, OBJECT, NODE = range(5)
 DTYPES = tuple(map(np.dtype, (np.int64, np.float64, np.bool_, object)))
 
-_NO_DEFAULT, _UNUSUAL, _SCALAR = -1, -2, -1
-_EXACT_IN_FLOAT = 2**53
+_NO_DEFAULT, _UNUSUAL, SCALAR = -1, -2, -1
+EXACT_IN_FLOAT = 2**53
 _FEW = 16  # queries; the steps look ahead by themselves in a longer batch
 
 _new_keys = on_stack(np.int64, 3 * MOST)
@@ -99,14 +99,14 @@ class Question(NamedTuple):
 
 
 @inline
-def _size(given: Object, python: Python) -> int:
+def size_of(given: Object, python: Python) -> int:
     """The length of a list or a flat array. Anything else may be a scalar."""
     kind = type_of(given)
     if kind == python.array_type:
         return start_count_step(given)[1] if dtype_and_flags(given)[0] else _UNUSUAL
     if kind == python.list_type:
         return int(list_size(given))
-    return tuple_size(given) if kind == python.tuple_type else _SCALAR
+    return tuple_size(given) if kind == python.tuple_type else SCALAR
 
 
 @inline
@@ -125,7 +125,7 @@ def _key(item: Object, as_text: bool, python: Python) -> tuple[int, bool]:
 
 
 @inline
-def _read(given: Object, as_text: bool, python: Python, keys: Array) -> bool:
+def read_keys(given: Object, as_text: bool, python: Python, keys: Array) -> bool:
     """Fill `keys` from an argument of that size, or from a scalar. False if it is not plain."""
     kind, dtype, start, step = type_of(given), 0, 0, 0
     if kind == python.array_type:
@@ -252,18 +252,18 @@ def _would_round(question: Question, queries: Queries) -> bool:
     for i in range(len(queries.values)):
         value = queries.values[i]
         is_integer = question.fields[i % question.numbers] == INTEGER
-        if is_integer and not -_EXACT_IN_FLOAT <= value <= _EXACT_IN_FLOAT:
+        if is_integer and not -EXACT_IN_FLOAT <= value <= EXACT_IN_FLOAT:
             return True
     return False
 
 
 @inline
 def _common_size(question: Question, arguments: Object) -> int:
-    common = _SCALAR
+    common = SCALAR
     for argument in range(question.ends + question.takes_k):
-        size = _size(tuple_item(arguments, 1 + argument), question.python)
-        if size != _SCALAR:
-            if not 0 < size <= MOST or common not in (_SCALAR, size):
+        size = size_of(tuple_item(arguments, 1 + argument), question.python)
+        if size != SCALAR:
+            if not 0 < size <= MOST or common not in (SCALAR, size):
                 return _UNUSUAL
             common = size
     return common
@@ -275,7 +275,7 @@ def _look_up(question: Question, arguments: Object, count: int, keys: Array, nod
     for argument in range(question.ends + question.takes_k):
         is_text = question.has_text_ids and argument < question.ends
         own_keys = _int64s_at(address_of(keys) + 8 * argument * count, count)
-        if not _read(tuple_item(arguments, 1 + argument), is_text, question.python, own_keys):
+        if not read_keys(tuple_item(arguments, 1 + argument), is_text, question.python, own_keys):
             return False
     ids = question.ends * count
     found = _int32s_at(address_of(nodes), ids)
@@ -325,7 +325,7 @@ def ask(question: Question, arguments: Object) -> Object:
     is_tuple = question.result_type != python.none
     fields = new_tuple(len(question.fields)) if is_tuple else 0
     for field in range(len(question.fields)):
-        answer = _field(question, queries, field, size == _SCALAR, default, default_kind)
+        answer = _field(question, queries, field, size == SCALAR, default, default_kind)
         if not (is_tuple and answer):
             drop_reference(fields)
             return answer

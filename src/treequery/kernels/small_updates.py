@@ -11,7 +11,7 @@ import numpy as np
 
 from treequery.kernels import small_batches
 from treequery.kernels.changes import FLOAT, GAP, Change, Store, apply
-from treequery.kernels.small_batches import _SCALAR, MOST, MOST_NUMBERS, Python, _read, _size
+from treequery.kernels.small_batches import MOST, MOST_NUMBERS, SCALAR, Python, read_keys, size_of
 from treequery.kernels.steps import invoke
 from treequery.runtime.intrinsics import address_of, array_at, bits, float_of, on_stack, peek
 from treequery.runtime.jit import brief_kernel, inline
@@ -63,7 +63,7 @@ def _read_floats(given: Object, target: Target, words: Array) -> bool:
 @inline
 def _read_cells(given: Object, target: Target, words: Array, marks: Array) -> bool:
     """The new cells of one column: all integers, all floats, or None for a gap in each."""
-    if _read(given, False, target.python, words):
+    if read_keys(given, False, target.python, words):
         for i in range(len(words)):
             marks[i] = 0
     elif _read_floats(given, target, words):
@@ -81,14 +81,14 @@ def _read_cells(given: Object, target: Target, words: Array, marks: Array) -> bo
 def update(target: Target, arguments: Object) -> bool:
     """`arguments` is the nodes, and a tuple with the values of each column. True if it is done."""
     nodes, values, python = tuple_item(arguments, 0), tuple_item(arguments, 1), target.python
-    size, columns = _size(nodes, python), len(target.store.census)
+    size, columns = size_of(nodes, python), len(target.store.census)
     count = abs(size)
-    fits = (size == _SCALAR or 0 < size <= MOST) and columns * count <= MOST_NUMBERS * MOST
+    fits = (size == SCALAR or 0 < size <= MOST) and columns * count <= MOST_NUMBERS * MOST
     if not (fits and target.store.state[0]["is_open"] and tuple_size(values) == columns):
         return False
     keys = _int64s_at(address_of(_new_keys()), count)
     positions = _int32s_at(address_of(_new_positions()), count)
-    is_plain = _read(nodes, target.has_text_ids, python, keys)
+    is_plain = read_keys(nodes, target.has_text_ids, python, keys)
     if not (is_plain and invoke(address_of(target.find), (keys, positions))):
         return False
     words = _int64s_at(address_of(_new_words()), columns * count)
@@ -97,8 +97,8 @@ def update(target: Target, arguments: Object) -> bool:
         given, start = tuple_item(values, column), column * count
         own_words = _int64s_at(address_of(words) + 8 * start, count)
         own_marks = _bytes_at(address_of(marks) + start, count)
-        own_size = _size(given, python)
-        is_plain = own_size in (_SCALAR, size) and _read_cells(given, target, own_words, own_marks)
+        own_size = size_of(given, python)
+        is_plain = own_size in (SCALAR, size) and _read_cells(given, target, own_words, own_marks)
         if not is_plain:
             return False
     return apply(target.store, target.followers, Change(positions, words, marks))

@@ -24,7 +24,7 @@ from treequery.kernels.segments import SegmentEngine, Segments
 from treequery.kernels.steps import Step
 from treequery.model.forest import Forest
 from treequery.queries.aggregates import Leeway
-from treequery.queries.query import Query, _finder
+from treequery.queries.query import Query, id_finder
 from treequery.queries.routes import Answers
 from treequery.queries.store import columns_of, copy_of, store_of
 from treequery.queries.values import Settled
@@ -114,7 +114,7 @@ class Live:
         self._locks: dict[int, Any] = {}
         by_row = goes_by_row(self)
         find, ids = (
-            (lookup.find_direct, edge_finder(self.forest)) if by_row else _finder(self.forest)
+            (lookup.find_direct, edge_finder(self.forest)) if by_row else id_finder(self.forest)
         )
         target = small_updates.Target(
             self.store,
@@ -231,6 +231,6 @@ class Live:
 
     def ask_and_keep(self, question: Hashable, query: Query, *given: object) -> Any:
         found = query.ask(self.forest, *given)
-        if query._small:
-            self.ready[question] = query._small
+        if query.small:
+            self.ready[question] = query.small
         return found

@@ -50,17 +50,22 @@ class Query:
         self._ends, self._takes_k = 1 + ("v" in arguments), "k" in arguments
         self._allows_none, self._k_name = "None" in arguments, k_name
         self._numbers = [kind for kind in kinds if isinstance(kind, str)]
-        self._small: Callable[..., Any] | None = None
+        self.small: Callable[..., Any] | None = None
 
-    def ask(self, forest: Forest, *given: Any) -> Any:
-        """`given` is the default and then the arguments, as the user gave them."""
-        found = self._small(*given) if self._small else self.ask_if_small(forest, *given)
-        return self.in_chunks(forest, *given) if found is NotImplemented else found
-
-    def ask_if_small(self, forest: Forest, *given: Any) -> Any:
-        """As `ask`, or NotImplemented if the batch is large or unusual, or has an error."""
-        small = self._small or self._bind(forest, *given)
-        return small(*given) if small else NotImplemented
+    def ask(
+        self,
+        forest: Forest,
+        default: object,
+        u: object,
+        second: object = None,
+        third: object = None,
+    ) -> Any:
+        """Answer for the arguments as the user gave them."""
+        small = self.small or self._bind(forest, default, u)
+        found = small(default, u, second, third) if small else NotImplemented
+        return (
+            self.in_chunks(forest, default, u, second, third) if found is NotImplemented else found
+        )
 
     def in_chunks(self, forest: Forest, default: object, *arguments: Any) -> Any:
         """The way that takes any form of argument, and raises every error."""
@@ -93,9 +98,7 @@ class Query:
             field[:] = column.view(np.float64) if field.dtype == np.float64 else column
         return lacking
 
-    def _bind(
-        self, forest: Forest, default: object, u: object, *_: object
-    ) -> Callable[..., Any] | None:
+    def _bind(self, forest: Forest, default: object, u: object) -> Callable[..., Any] | None:
         """The compiled way for small batches. Callers that have positions already never need it."""
         if isinstance(u, Found) or u is None or default is UNNAMED:
             return None
@@ -108,7 +111,7 @@ class Query:
         fields = [
             _FIELDS[kind] if isinstance(kind, str) else small_batches.NODE for kind in self._kinds
         ]
-        find, index = _finder(forest)
+        find, index = id_finder(forest)
         tables = self._steps.tables(max(len(forest), _CACHED_NODES))
         question = small_batches.Question(
             steps=self._steps.addresses,
@@ -126,11 +129,11 @@ class Query:
             no_default=RAISE,
             python=small_batches.Python(),
         )
-        self._small = small_batches.ask.bind(question, keep=index)
-        return self._small
+        self.small = small_batches.ask.bind(question, keep=index)
+        return self.small
 
 
-def _finder(forest: Forest) -> Step:
+def id_finder(forest: Forest) -> Step:
     """The kernel that finds a few ids, and its index."""
     ids = forest.ids
     if isinstance(ids, TextIds):

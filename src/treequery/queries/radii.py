@@ -98,15 +98,14 @@ def _as_pair(sites: Any) -> tuple[Any, Any] | None:
     """The first and the last site of each set, for a small batch of sets of one or two."""
     if type(sites) is np.ndarray:
         is_small = sites.ndim in (1, 2) and len(sites) <= MOST and sites.shape[-1] in (1, 2)
-        return (sites.T[0], sites.T[-1]) if is_small else None
+        return (sites.T[0], sites.T[-1]) if is_small and sites.dtype.kind in "iO" else None
     if type(sites) not in (list, tuple) or not 0 < len(sites) <= MOST:
         return None
-    kinds = set(map(type, sites))
-    if kinds <= _IDS:
-        return (sites[0], sites[-1]) if len(sites) <= 2 else None
-    if kinds <= {list, tuple} and set(map(len, sites)) == {2}:
+    if type(sites[0]) in _IDS:
+        return (sites[0], sites[-1]) if len(sites) <= 2 and type(sites[-1]) in _IDS else None
+    if set(map(type, sites)) <= {list, tuple} and set(map(len, sites)) == {2}:
         firsts, lasts = zip(*sites, strict=True)
-        return firsts, lasts
+        return (firsts, lasts) if set(map(type, firsts + lasts)) <= _IDS else None
     return None
 
 
@@ -123,9 +122,7 @@ def _locate_beside_index(model: Model, sites: Any) -> Positions:
 def covering_radius(model: Model, sites: Any, targets: Any, locate: bool, default: object) -> Any:
     forest = model.forest
     if targets is None and (pair := _as_pair(sites)):
-        found = _all_nodes(model).pairs_query(locate).ask_if_small(forest, default, *pair)
-        if found is not NotImplemented:
-            return found
+        return _all_nodes(model).pairs_query(locate).ask(forest, default, pair[0], pair[1])
     sets = np.atleast_1d(
         _locate_beside_index(model, sites) if targets is None else forest.locate_set(sites)
     )

@@ -1,4 +1,4 @@
-"""`lca` and `distance`: batches against higra, single calls against tskit, and kinds of id."""
+"""`lca` and `distance`: batches against higra, and single calls against tskit."""
 
 import functools
 
@@ -8,7 +8,7 @@ import tskit
 
 import treequery as tq
 from benchmarks import inputs
-from benchmarks.harness import best, both, figure, ms, row, table, times
+from benchmarks.harness import best, both, ms, row, table, times
 
 N = 10**6
 SINGLE_CALLS = 100_000
@@ -80,37 +80,26 @@ def each(ask, u, v):
     return f"{seconds / len(u) * 1e6:.2f}", np.array(answers)
 
 
-def kinds_of_id(rng):
+def single_calls(rng):
     parent = inputs.parents(N, "random", rng)
     lengths, (u, v) = inputs.lengths(parent, rng), rng.integers(0, N, (2, N))
     a, b, peer = u[:SINGLE_CALLS], v[:SINGLE_CALLS], build_tskit(parent, lengths)
     (mrca, tops), (between, distances) = each(peer.mrca, a, b), each(peer.distance_between, a, b)
     table("One call, in microseconds, on 10^6 nodes", "", "lca", "distance", "max_rise")
     row("tskit", mrca, between, "")
-    batches = {}
     for kind in ("dense", "sparse", "text"):
         ids = inputs.ids(kind, N, rng)
         above = ids[np.where(parent < 0, np.arange(N), parent)]
-        build, tree = best(functools.partial(build_ours, above, lengths, ids))
+        tree = build_ours(above, lengths, ids)
         asks = tree.lca, tree.distance, tree.along(rng.integers(0, 10**6, N)).max_rise
         singles = [each(ask, ids[a], ids[b]) for ask in asks]
         row(f"{kind} ids", *(micros for micros, _ in singles))
-        timed = [best(functools.partial(ask, ids[u], ids[v])) for ask in asks]
         assert np.array_equal(singles[0][1], ids[tops]) and np.allclose(singles[1][1], distances)
-        for (_, single), (_, batch) in zip(singles, timed, strict=True):
-            assert np.array_equal(single, batch[:SINGLE_CALLS])
-        child = parent >= 0
-        by_edges = best(functools.partial(tq.Tree.from_edges, ids[child], above[child]))
-        assert np.array_equal(by_edges[1].hops(ids[a], ids[b]), tree.hops(ids[a], ids[b]))
-        batches[kind] = [build, *(seconds for seconds, _ in (by_edges, *timed))]
-    jobs = "from_parents and two indexes", "from_edges", "lca", "distance", "max_rise"
-    table("Kinds of id, n = q = 10^6: ms (against dense)", "", *jobs)
-    for kind, seconds in batches.items():
-        pairs = zip(seconds, batches["dense"], strict=True)
-        row(f"{kind} ids", *(f"{ms(own)} ({figure(own / dense)})" for own, dense in pairs))
+        for (_, single), ask in zip(singles, asks, strict=True):
+            assert np.array_equal(single, ask(ids[a], ids[b]))
 
 
 def run(options):
     rng = np.random.default_rng(1)
     against_higra(rng)
-    kinds_of_id(rng)
+    single_calls(rng)

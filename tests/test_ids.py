@@ -2,6 +2,7 @@
 
 import gc
 import pickle
+import sys
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ import pyarrow as pa
 import pytest
 
 import treequery as tq
+from treequery.inputs.packed_text import Text
 from treequery.model.ids import hashing
 
 MANY = 70_000  # enough for several chunks and both threads
@@ -122,3 +124,20 @@ def test_views_of_the_nodes_are_answered_as_copies_are():
         with pytest.raises(ValueError, match="WRITEABLE"):
             nodes.flags.writeable = True
     assert path_of(ids[::-1]).depth(built.nodes)[0] == ids[::-1].index(min(ids))
+
+
+def test_ids_in_answers_are_the_same_before_and_after_all_are_made():
+    ids = words(MANY, np.random.default_rng(4))
+    tree = path_of(ids)
+    for at in range(1, 200):
+        assert tree.parent(ids[at]) == tree.path(ids[at], ids[0])[1] == ids[at - 1]
+    counts = [sys.getrefcount(node) for node in tree.nodes[:9]]
+    assert tree.parent(tree.nodes, default="").tolist() == ["", *ids[:-1]]
+    assert counts == [sys.getrefcount(node) for node in tree.nodes[:9]]
+
+
+def test_very_long_labels_are_compared_to_their_ends(monkeypatch):
+    monkeypatch.setattr(hashing, "random_multiplier", lambda: 0)
+    long = "x" * 70_000
+    labels = Text.pack([long + "yz", long, long + "y", long, long + "z"])
+    assert hashing.first_vertices(labels).tolist() == [1, 2, 3, 2, 5]

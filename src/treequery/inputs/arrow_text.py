@@ -3,79 +3,86 @@
 import bisect
 import ctypes
 import sys
-from collections.abc import Iterator
-from ctypes import POINTER, c_char_p, c_int, c_int64, c_void_p
+from ctypes import c_char_p, c_int, c_int64, c_void_p
 from typing import Any
 
 from treequery.inputs.libraries import is_polars_text, library_of
 from treequery.kernels.strings import VIEW, ArrowChunk
 
-_WIDTHS = {"string": 4, "large_string": 8, "string_view": VIEW}  # of an offset, or of a view
+_TYPES = ("string", "large_string", "string_view")  # as pyarrow names them
+_WIDTHS = {b"u": 4, b"U": 8, b"vu": VIEW}  # of an offset or a view, by the schema's format
+
+_RELEASE = ("release", ctypes.PYFUNCTYPE(None, c_void_p)), ("private_data", c_void_p)
+_Getter = ctypes.PYFUNCTYPE(c_int, c_void_p, c_void_p)
 
 
-class _Array(ctypes.Structure):
-    """An `ArrowArray`, which holds its buffers until it is dropped."""
-
-    _fields_ = (
-        *(
-            (name, c_int64)
-            for name in ("length", "null_count", "offset", "n_buffers", "n_children")
-        ),
-        *((name, c_void_p) for name in ("buffers", "children", "dictionary")),
-        ("release", ctypes.PYFUNCTYPE(None, c_void_p)),
-        ("private_data", c_void_p),
-    )
+class _Borrowed(ctypes.Structure):
+    """A struct whose memory goes back to its library when it is dropped."""
 
     def __del__(self, address_of: Any = ctypes.addressof) -> None:
         if self.release:
             self.release(address_of(self))
 
 
-class _Stream(ctypes.Structure):
-    """The start of an `ArrowArrayStream`."""
-
+class _Schema(_Borrowed):
     _fields_ = (
-        ("get_schema", c_void_p),
-        ("get_next", ctypes.PYFUNCTYPE(c_int, c_void_p, POINTER(_Array))),
+        *((name, c_char_p) for name in ("format", "name", "metadata")),
+        *((name, c_int64) for name in ("flags", "n_children")),
+        *((name, c_void_p) for name in ("children", "dictionary")),
+        *_RELEASE,
     )
 
 
-def _arrays(source: Any) -> Iterator[_Array]:
-    open_capsule = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
-        ("PyCapsule_GetPointer", ctypes.pythonapi)
+class _Array(_Borrowed):
+    _fields_ = (
+        *((name, c_int64) for name in ("length", "nulls", "offset", "n_buffers", "n_children")),
+        *((name, c_void_p) for name in ("buffers", "children", "dictionary")),
+        *_RELEASE,
     )
-    capsule = source.__arrow_c_stream__()
-    address = open_capsule(capsule, b"arrow_array_stream")
-    while True:
-        if code := _Stream.from_address(address).get_next(address, array := _Array()):
+
+
+class _Stream(ctypes.Structure):
+    """The start of an `ArrowArrayStream`, which its capsule releases."""
+
+    _fields_ = (("get_schema", _Getter), ("get_next", _Getter))
+
+    def fill(self, getter: Any, struct: _Borrowed) -> Any:
+        if code := getter(ctypes.addressof(self), ctypes.addressof(struct)):
             raise OSError(code, "an Arrow array could not be read")
-        if not array.release:
-            return
-        yield array
+        return struct
+
+
+_open_capsule = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
 
 
 class ArrowText:
     """A column of strings in Arrow's memory, which it keeps alive."""
 
-    def __init__(self, source: Any, width: int) -> None:
-        self._width, self._arrays, self._bounds = width, list(_arrays(source)), [0]
-        for array in self._arrays:
+    def __init__(self, source: Any) -> None:
+        capsule = source.__arrow_c_stream__()
+        stream = _Stream.from_address(_open_capsule(capsule, b"arrow_array_stream"))
+        self._width = _WIDTHS[stream.fill(stream.get_schema, _Schema()).format]
+        self._arrays, self._bounds = list[_Array](), [0]
+        while (array := stream.fill(stream.get_next, _Array())).release:
+            self._arrays.append(array)
             self._bounds.append(self._bounds[-1] + array.length)
 
     @classmethod
     def of(cls, value: Any) -> "ArrowText | None":
         """None for anything but such a column."""
         if is_polars_text(value):
-            return cls(value, VIEW)
+            return cls(value)
         library = library_of(value) if hasattr(value, "__len__") else ""
         if library == "pandas" and getattr(getattr(value, "dtype", ""), "storage", "") == "pyarrow":
             value = getattr(value, "array", value).__arrow_array__()
         elif library != "pyarrow":
             return None
-        if (width := _WIDTHS.get(str(getattr(value, "type", "")))) is None:
+        if str(getattr(value, "type", "")) not in _TYPES:
             return None
         is_chunked = hasattr(value, "chunks")
-        return cls(value if is_chunked else sys.modules["pyarrow"].chunked_array([value]), width)
+        return cls(value if is_chunked else sys.modules["pyarrow"].chunked_array([value]))
 
     def __len__(self) -> int:
         return self._bounds[-1]
@@ -85,4 +92,4 @@ class ArrowText:
         at = bisect.bisect_right(self._bounds, lo) - 1
         array, rows = self._arrays[at], min(hi, self._bounds[at + 1]) - lo
         first = array.offset + lo - self._bounds[at]
-        return ArrowChunk(array.buffers, self._width, first, rows, array.null_count != 0)
+        return ArrowChunk(array.buffers, self._width, first, rows, array.nulls != 0)

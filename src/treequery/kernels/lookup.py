@@ -1,7 +1,8 @@
 """Find the number of an integer key in O(1): by offset where keys are dense, else by hashing.
 
 A key's number is its vertex while a tree is built, and its position afterwards. 0 means absent.
-A search never leaves the half of a hash table in which it starts, so two threads can fill one.
+A search in a hash table starts at the first slot of a cache line, and seldom needs the next line.
+It never leaves its half of the table, so two threads can fill one.
 """
 
 from typing import Annotated, Any, NamedTuple, TypeAlias
@@ -13,8 +14,8 @@ from treequery.runtime.intrinsics import choose, larger, on_stack, prefetch, sma
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.types import STRIDED, Array, Int32s, Int64s
 
-SLOT = np.dtype([("key", "i8"), ("number", "u4")])
-SLOTS_PER_KEY = 3
+SLOT = np.dtype([("key", "i8"), ("unused", "u4"), ("number", "u4")])
+LINE = 4  # slots in a cache line
 BLOCK = 256  # keys whose slots are asked for before any is read
 
 Halves: TypeAlias = int  # of a hash table, as bits
@@ -76,28 +77,44 @@ def next_slot(slots: Array, at: int) -> int:
 
 
 @inline
-def _home(table: Hashed, key: int) -> int:
-    """The first slot to try, which is never the last of its half."""
-    mixed, half = np.uint64(key * table.multiplier), np.uint64(32)
-    mixed = (mixed ^ (mixed >> half)) * np.uint64(table.multiplier)
-    home = unsigned((mixed >> half) * np.uint64(len(table.slots) - 2) >> half)
-    return int(home + (home >= (len(table.slots) >> 1) - 1))
+def stir(state: int, multiplier: int) -> int:
+    """A step of hashing, which can be undone."""
+    state *= multiplier
+    return state ^ ((state >> 32) & 0xFFFFFFFF)
 
 
 @inline
-def _slot(slots: Array, key: int, home: int) -> Any:
-    """The slot that holds the key, or the empty one where it belongs."""
-    slot = slots[unsigned(home)]
-    at = home + ((slot["key"] != key) & (slot["number"] != 0))  # most collisions, with no branch
+def home_of(table: Any, key: int) -> int:
+    """The slot at which a search starts."""
+    mixed = np.uint64(stir(key, table.multiplier) * table.multiplier) >> np.uint64(32)
+    line = mixed * np.uint64(len(table.slots) // LINE) >> np.uint64(32)
+    return int(np.int64(line) * LINE)
+
+
+@inline
+def _slot(slots: Array, key: int, at: int) -> Any:
+    """From `at` on, the slot that holds the key, or the empty one where it belongs."""
     while (slots[unsigned(at)]["key"] != key) & (slots[unsigned(at)]["number"] != 0):
         at = next_slot(slots, at)
     return slots[unsigned(at)]
 
 
 @inline
-def _prefetch_slots(slots: Array, home: int) -> None:
-    prefetch(slots, home)
-    prefetch(slots, home + 2)
+def _place_in_line(slots: Array, key: int, home: int, otherwise: int) -> int:
+    """Where a search for the key can start, found with no branch."""
+    line, step = np.uint64(home), otherwise
+    for earlier in range(LINE - 2, -1, -1):
+        step = choose(slots[line + np.uint64(earlier)]["key"] == key, earlier, step)
+    return int(np.int64(line) + step)
+
+
+@inline
+def filled_in_line(slots: Array, home: int) -> int:
+    """Among all but its last slot, while the table is being filled."""
+    filled = 0
+    for step in range(LINE - 1):
+        filled += slots[np.uint64(home) + np.uint64(step)]["number"] != 0
+    return filled
 
 
 @kernel
@@ -107,26 +124,36 @@ def insert(table: Hashed, keys: Int64s, halves: Halves, first: Int32s) -> None:
     for block in range(0, len(keys), BLOCK):
         count = 0
         for row in range(block, smaller(block + BLOCK, len(keys))):
-            home = _home(table, keys[unsigned(row)])
+            home = home_of(table, keys[unsigned(row)])
             is_own = is_among(halves, table.slots, home)
-            _prefetch_slots(table.slots, choose(is_own, home, 0))
+            prefetch(table.slots, choose(is_own, home, 0))
             rows[unsigned(count)], homes[unsigned(count)] = row, home  # kept only if it is counted
             count += is_own
         for i in range(count):
-            row = rows[i]
-            slot = _slot(table.slots, keys[row], homes[i])
+            row, filled = rows[i], filled_in_line(table.slots, homes[i])
+            at = _place_in_line(table.slots, keys[row], homes[i], filled)
+            slot = _slot(table.slots, keys[row], at)
             slot["number"] = first[row] = choose(slot["number"] == 0, row + 1, slot["number"])
             slot["key"] = keys[row]
 
 
 @kernel
 def find_hashed(table: Hashed, keys: _Keys, out: Numbers) -> None:
-    homes = out  # each gives way to its answer
-    for i in range(len(keys)):
-        homes[i] = _home(table, keys[i])
-    for i in range(len(keys)):
-        _prefetch_slots(table.slots, unsigned(homes[ahead(homes, i)]))
-        out[i] = _slot(table.slots, keys[i], unsigned(homes[i]))["number"]
+    """Each loop asks for the memory that the next one reads."""
+    homes, unsure, slots = _new_indexes(), _new_indexes(), table.slots
+    for block in range(0, len(keys), BLOCK):
+        own, numbers, count = keys[block : block + BLOCK], out[block:], 0
+        for i in range(len(own)):
+            homes[i] = home_of(table, own[i])
+            prefetch(slots, homes[i])
+        for i in range(len(own)):
+            slot = slots[unsigned(_place_in_line(slots, own[i], homes[i], LINE - 1))]
+            numbers[i], unsure[unsigned(count)] = slot["number"], i
+            count += slot["key"] != own[i]
+        for i in unsure[:count]:
+            prefetch(slots, homes[i] + LINE)
+        for i in unsure[:count]:
+            numbers[i] = _slot(slots, own[i], np.int64(homes[i]) + LINE - 1)["number"]
 
 
 @kernel

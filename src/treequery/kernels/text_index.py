@@ -8,21 +8,30 @@ The slot of a longer one says where its text is, which is compared. UTF-8 has no
     long     FE, its size and the start of its text   a hash of it
     empty    0                                        0
 
-Strings are packed as `kernels.strings` says, and the table has halves as in `kernels.lookup`.
+Strings are packed as `strings` says, and the table has lines and halves as in `lookup`.
 """
 
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from treequery.kernels.lookup import BLOCK, Halves, Numbers, is_among, next_slot
+from treequery.kernels.lookup import (
+    BLOCK,
+    LINE,
+    Halves,
+    Numbers,
+    filled_in_line,
+    home_of,
+    is_among,
+    next_slot,
+    stir,
+)
 from treequery.runtime.intrinsics import choose, on_stack, prefetch, smaller, unsigned, word
 from treequery.runtime.jit import brief_kernel, inline, kernel
 from treequery.runtime.objects import utf8
 from treequery.runtime.types import Array, Bytes, Int32s, Int64s
 
 SLOT = np.dtype([("body", "u8"), ("check", "u4"), ("number", "u4")])
-LINE = 4  # slots in a cache line, at whose start each search begins
 
 _SHORT, _LONG_MARK, _MOST_SIZE = 12, 0xFE, 0xFFFF
 _START_SHIFT, _BELOW_START = np.uint64(24), np.uint64((1 << 24) - 1)
@@ -38,28 +47,20 @@ class Table(NamedTuple):
 
 
 @inline
-def _stir(state: int, multiplier: int) -> int:
-    state *= multiplier
-    return state ^ ((state >> 32) & 0xFFFFFFFF)
-
-
-@inline
 def _make_key(table: Table, data: Array, start: int, size: int, key: Any) -> None:
     multiplier = table.multiplier
     if size <= _SHORT:
         padding, is_one_word = -1 << 8 * (size & 7), size < 8
         key["body"] = body = word(data, start) | choose(is_one_word, padding, 0)
         rest = word(data, start + choose(size > 8, 8, 0)) | choose(is_one_word, -1, padding)
-        state = _stir(body, multiplier) ^ (rest & 0xFFFFFFFF)
+        state = stir(body, multiplier) ^ (rest & 0xFFFFFFFF)
     else:
         key["body"] = _LONG_MARK | smaller(size, _MOST_SIZE) << 8
-        state, at = _stir(word(data, start + size - 8), multiplier), 0
+        state, at = stir(word(data, start + size - 8), multiplier), 0
         while at < size - 8:
-            state = _stir(_stir(state, multiplier) ^ word(data, start + at), multiplier)
+            state = stir(stir(state, multiplier) ^ word(data, start + at), multiplier)
             at += 8
-    mixed = np.uint64(_stir(state, multiplier) * multiplier) >> np.uint64(32)
-    line = mixed * np.uint64(len(table.slots) // LINE) >> np.uint64(32)
-    key["check"], key["home"] = state, unsigned(line) * LINE
+    key["check"], key["home"] = state, home_of(table, state)
 
 
 @inline
@@ -112,14 +113,6 @@ def _first_checked(slots: Array, key: Any, otherwise: int) -> int:
 
 
 @inline
-def _first_checked_or_empty(slots: Array, key: Any) -> int:
-    filled = 0
-    for step in range(LINE - 1):
-        filled += slots[np.uint64(key["home"]) + np.uint64(step)]["body"] != 0
-    return _first_checked(slots, key, filled)
-
-
-@inline
 def _prefetch_next(table: Table, key: Any, slot: Any) -> None:
     """What `_slot` will read after the slot at which it starts."""
     if slot["check"] == key["check"]:
@@ -143,7 +136,7 @@ def insert(table: Table, starts: Int64s, halves: Halves, first: Int32s) -> None:
             picked[unsigned(count)] = i  # kept only if it is counted
             count += is_own
         for i in picked[:count]:
-            places[i] = _first_checked_or_empty(slots, keys[i])
+            places[i] = _first_checked(slots, keys[i], filled_in_line(slots, keys[i]["home"]))
             if _is_long(keys[i]):
                 prefetch(table.data, _text_start(slots[places[i]]))
         for i in picked[:count]:

@@ -13,7 +13,7 @@ from treequery.kernels import lookup, text_index
 from treequery.kernels.types import Positions, Vertices
 from treequery.runtime.arrays import empty, plain, zeros
 from treequery.runtime.threads import CHUNK, LONG_CHUNK, spread, thread_count
-from treequery.runtime.types import Array, Bools
+from treequery.runtime.types import Array, Bools, Dtype
 
 SEE_CHECK = "tq.check (treequery check) lists every fault"
 
@@ -31,17 +31,21 @@ def _insert(insert: Callable[..., None], table: object, keys: Array, count: int)
     return first
 
 
+def _empty_slots(count: int, slot: Dtype) -> Array:
+    """Each half has room for all keys, and one slot to spare, which ends every search."""
+    return zeros(2 * (count // lookup.LINE + 1) * lookup.LINE, slot)
+
+
 def hash_table(keys: Array) -> tuple[lookup.Hashed, Vertices]:
-    """A table of the keys, and the vertex of each one's first row. Each half has room for all."""
-    half = lookup.SLOTS_PER_KEY * len(keys) // 2 + 2
-    table = lookup.Hashed(zeros(2 * half, lookup.SLOT), random_multiplier())
+    """A table of the keys, and the vertex of each one's first row."""
+    table = lookup.Hashed(_empty_slots(len(keys), lookup.SLOT), random_multiplier())
     return table, _insert(lookup.insert, table, plain(keys), len(keys))
 
 
 def text_table(text: Text) -> tuple[text_index.Table, Vertices]:
     """`hash_table` for strings."""
-    half = (len(text) // text_index.LINE + 1) * text_index.LINE
-    table = text_index.Table(zeros(2 * half, text_index.SLOT), random_multiplier(), text.data)
+    slots = _empty_slots(len(text), text_index.SLOT)
+    table = text_index.Table(slots, random_multiplier(), text.data)
     return table, _insert(text_index.insert, table, text.starts, len(text))
 
 

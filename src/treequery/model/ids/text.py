@@ -101,10 +101,11 @@ class TextIds(Ids):
 
     def _own_rows(self, keys: Any) -> slice | None:
         """If the keys are a view of `values`, as `tree.nodes` and its slices are: which rows."""
-        values = vars(self).get("values")
-        if values is None or type(keys) is not np.ndarray or keys.base is not values:
+        if "values" not in vars(self) or type(keys) is not np.ndarray:
             return None
-        if values.flags.writeable or not (len(self.numbers) and keys.strides[0]):
+        values = self.values
+        is_trusted = keys.base is values and not values.flags.writeable
+        if not (is_trusted and len(self.numbers) and keys.strides[0]):
             return None
         start = (keys.ctypes.data - values.ctypes.data) // values.itemsize
         step = keys.strides[0] // values.itemsize

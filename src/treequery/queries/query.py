@@ -67,6 +67,11 @@ class Query:
             self.in_chunks(forest, default, u, second, third) if found is NotImplemented else found
         )
 
+    def ask_if_small(self, forest: Forest, default: object, u: object) -> Any:
+        """As `ask`, or NotImplemented if the batch is large or unusual, or has an error."""
+        small = self.small or self._bind(forest, default, u)
+        return small(default, u) if small else NotImplemented
+
     def in_chunks(self, forest: Forest, default: object, *arguments: Any) -> Any:
         """The way that takes any form of argument, and raises every error."""
         inputs, explain = self.inputs(forest, *arguments), self.explainer(forest)

@@ -6,8 +6,7 @@ from treequery.api.aggregate_types import Extreme, Rise, Total, TypedAs
 from treequery.api.monoid import Monoid, combiner_of
 from treequery.api.types import Count, Counts, Default, Floats, Node, Nodes, Number, Numbers
 from treequery.api.updating import NewValues, Updatable
-from treequery.queries.batch import RAISE
-from treequery.queries.routes import ROOT
+from treequery.queries.batch import RAISE, ROOT
 
 
 class Along(Updatable):

@@ -27,7 +27,7 @@ from treequery.runtime.intrinsics import (
 )
 from treequery.runtime.jit import brief_kernel, inline, kernel
 from treequery.runtime.objects import list_item, list_size, start_count_step, tuple_item
-from treequery.runtime.types import Array, Bools, Bytes, Int64s, Object
+from treequery.runtime.types import Array, Bools, Bytes, Int64s, Object, OneOf
 
 # The marks of a cell. An integer has none, and NaN has the first two.
 FLOAT, GAP, UNUSED = 1, 2, 4
@@ -50,6 +50,7 @@ HEALTH = np.dtype([("room", "f8"), ("is_broken", "?")], align=True)
 
 _Census = Annotated[Array, CENSUS]
 _Health = Annotated[Array, HEALTH]
+_Items = Annotated[Array, OneOf("uint8", "int64")]
 
 _new_codes = on_stack(np.int64, _MOST_WORDS)
 _int32s_at = array_at(np.int32)
@@ -83,7 +84,15 @@ def _size(word: int, mark: int) -> float:
 
 
 @kernel
-def write_cells(store: Store, change: Change) -> None:
+def scatter(target: _Items, positions: Positions, items: _Items) -> None:
+    """`target[positions] = items`, in order, for a change too large to be worth following."""
+    for i in range(len(positions)):
+        prefetch(target, positions[ahead(positions, i)])
+        target[unsigned(positions[i])] = items[i]
+
+
+@inline
+def _write_cells(store: Store, change: Change) -> None:
     positions, size = change.positions, len(store.words) // len(store.census)
     growth = peak = 0.0
     for column in range(len(store.census)):
@@ -180,7 +189,7 @@ def apply(store: Store, followers: Object, change: Change) -> bool:
     """Make a plain change, or else none. `followers` is a list of tuples: a held `follow` first."""
     if not _is_plain(store, change):
         return False
-    write_cells(store, change)
+    _write_cells(store, change)
     for i in range(list_size(followers)):
         invoke(start_count_step(tuple_item(list_item(followers, i), 0))[0], (change.positions,))
     return True

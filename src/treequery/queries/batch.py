@@ -32,6 +32,7 @@ class Omitted:
 
 
 RAISE: Any = Omitted("raise")
+ROOT: Any = Omitted("the root")
 UNNAMED: Any = Omitted("unnamed")  # as `np.ma.masked`, but nodes come back as `Unnamed`
 
 

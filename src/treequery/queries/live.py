@@ -91,7 +91,7 @@ def _count(arguments: Sequence[object]) -> int:
 
 
 class Live:
-    """`ready` has each question's compiled call for small batches, as it was last asked.
+    """`ready` has each question's compiled call for small batches, and the query that it needs.
 
     One that is out of date raises IndexError, a LookupError like that for one that is absent. Each
     caller catches it itself, since one more call in Python would cost as much as the query.
@@ -106,25 +106,26 @@ class Live:
         self._state = self.store.state[0]
         for census, column in zip(self.store.census, values.columns, strict=True):
             census["may_round"] = not (column.is_float or exact_in_float(column.data))
-        self.ready: dict[Hashable, Callable[..., Any]] = {}
+        self.ready: dict[Hashable, tuple[Callable[..., Any], Query]] = {}
         self._indexes: dict[Hashable, Index] = {}
         self._followers: list[Index] = []
         self._settled: Settled | None = None
         self._is_retired = False
         self._locks: dict[int, Any] = {}
-        by_row = goes_by_row(self)
-        find, ids = (
-            (lookup.find_direct, edge_finder(self.forest)) if by_row else id_finder(self.forest)
-        )
+        self.update_if_small = self._bind_update()
+
+    def _bind_update(self) -> Callable[..., Any]:
+        forest, by_row = self.forest, goes_by_row(self)
+        find, ids = (lookup.find_direct, edge_finder(forest)) if by_row else id_finder(forest)
         target = small_updates.Target(
             self.store,
             self._followers,  # type: ignore[arg-type]
             find.hold(ids),
-            self.forest.has_text_ids and not by_row,
+            forest.has_text_ids and not by_row,
             np.float64,  # type: ignore[arg-type]
             small_batches.Python(),
         )
-        self.update_if_small = small_updates.update.bind(target, keep=ids)
+        return small_updates.update.bind(target, keep=ids)
 
     def _alone(self, job: Callable[[], Result]) -> Result:
         """Do a job while nothing else can change the store."""
@@ -163,10 +164,8 @@ class Live:
 
         def job() -> tuple[Settled | None, Any]:
             self._state["asked"] += _count(arguments)
-            is_few = self._state["asked"] <= max(
-                small_batches.MOST, len(self.forest) // _NODES_A_QUERY
-            )
-            if is_few and self._settled is None:
+            most = max(small_batches.MOST, len(self.forest) // _NODES_A_QUERY)
+            if self._state["asked"] <= most and self._settled is None:
                 return None, live()
             self._settled = self._settled or self.settle(copy_of(self.store))
             return self._settled, None
@@ -189,7 +188,8 @@ class Live:
         """The index of this key. If there is none, or it broke, it is built as for fresh values."""
         if key not in self._indexes or self._indexes[key].is_broken:
             sound = {name: one for name, one in self._indexes.items() if not one.is_broken}
-            self._indexes, self.ready, self._followers[:] = sound, {}, sound.values()
+            self._indexes, self.ready = sound, {}
+            self._followers[:] = sound.values()  # the compiled update holds this very list
             values = self.settle(copy_of(self.store))
             index = self._build(plan_for(values), values)
             self._followers.append(index)
@@ -207,10 +207,8 @@ class Live:
             with np.errstate(over="ignore"):
                 room -= np.nansum(sizes)
         health["room"] = room
-        set_codes, are_floats = (
-            plan.kernels.set_codes.hold(segments),
-            np.array(plan.are_floats, bool),
-        )
+        set_codes = plan.kernels.set_codes.hold(segments)
+        are_floats = np.array(plan.are_floats, bool)
         follower = Follower(
             self.store, set_codes, plan.coding, are_floats, plan.blank, low, high, health
         )
@@ -232,5 +230,5 @@ class Live:
     def ask_and_keep(self, question: Hashable, query: Query, *given: object) -> Any:
         found = query.ask(self.forest, *given)
         if query.small:
-            self.ready[question] = query.small
+            self.ready[question] = query.small, query
         return found

@@ -75,7 +75,8 @@ class LiveRoutes(Live):
     ) -> Any:
         route, other = name_route(v, steps)
         try:
-            found = self.ready[(name, locate, route)](default, u, other)
+            small, _query = self.ready[(name, locate, route)]
+            found = small(default, u, other)
         except LookupError:
             found = NotImplemented
         if found is NotImplemented:
@@ -100,7 +101,8 @@ class LiveRoutes(Live):
     def fold(self, combiner: Combiner, u: object, v: object, steps: object, default: object) -> Any:
         route, other = name_route(v, steps)
         try:
-            found = self.ready[(combiner, route)](default, u, other)
+            small, _query = self.ready[(combiner, route)]
+            found = small(default, u, other)
         except LookupError:
             found = NotImplemented
         if found is not NotImplemented:
@@ -136,7 +138,8 @@ class LiveSubtrees(Live):
 
     def ask(self, name: str, u: object, locate: bool, default: object) -> Any:
         try:
-            found = self.ready[(name, locate)](default, u)
+            small, _query = self.ready[(name, locate)]
+            found = small(default, u)
         except LookupError:
             found = NotImplemented
         return self._ask_alone(name, u, locate, default) if found is NotImplemented else found

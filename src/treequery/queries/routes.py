@@ -14,7 +14,8 @@ from treequery.kernels.steps import Step
 from treequery.model.forest import Forest
 from treequery.model.model import Model
 from treequery.queries.aggregates import AGGREGATES, Recipe, recipe_for
-from treequery.queries.batch import Kind, Omitted, answer
+from treequery.queries.batch import ROOT as ROOT
+from treequery.queries.batch import Kind, answer
 from treequery.queries.operation import Combiner
 from treequery.queries.query import Query
 from treequery.queries.results import Located, Span
@@ -23,8 +24,6 @@ from treequery.queries.values import Settled, lengths_of
 from treequery.runtime.lazy import kept, lazy, once
 from treequery.runtime.threads import together
 from treequery.runtime.types import Array
-
-ROOT: Any = Omitted("the root")
 
 
 class Route(enum.StrEnum):

@@ -1,13 +1,15 @@
 """Between columns of `Values`, which never change, and a `Store` of cells, which does."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
 
 from treequery.inputs.cells import require_exact_in_float
-from treequery.kernels.changes import CENSUS, FLOAT, GAP, STATE, UNUSED, Store
+from treequery.kernels.changes import CENSUS, FLOAT, GAP, STATE, UNUSED, Change, Store, scatter
 from treequery.queries.values import Values
 from treequery.runtime.arrays import allocate
+from treequery.runtime.threads import together
 from treequery.runtime.types import Array
 
 
@@ -15,6 +17,18 @@ def _by_column(store: Store) -> list[tuple[Array, Array, Array]]:
     shape = len(store.census), -1
     return list(
         zip(store.words.reshape(shape), store.marks.reshape(shape), store.census, strict=True)
+    )
+
+
+def marks_of(floats: Array, mark: int) -> Array:
+    """This mark for each, and that of a gap too for each NaN."""
+    return np.asarray(np.isnan(floats).view(np.uint8) * np.uint8(GAP) | np.uint8(mark))
+
+
+def _take_census(marks: Array, counts: Array) -> None:
+    counts["floats"], counts["gaps"] = (
+        np.count_nonzero(marks & FLOAT),
+        np.count_nonzero(marks & GAP),
     )
 
 
@@ -27,14 +41,25 @@ def store_of(columns: Sequence[Values]) -> Store:
         if values.marks is not None:
             marks[:] = values.marks
         elif values.is_float:
-            marks[:] = np.isnan(values.data).view(np.uint8) * np.uint8(GAP)
-            marks |= 0 if values.given_as_integers else FLOAT
+            marks[:] = marks_of(values.data, 0 if values.given_as_integers else FLOAT)
         marks[values.unused] = UNUSED
         if values.is_float:
             np.copyto(words, values.data, "unsafe", where=marks == 0)
-            counts["floats"] = np.count_nonzero(marks & FLOAT)
-            counts["gaps"] = np.count_nonzero(marks & GAP)
+            _take_census(marks, counts)
     return store
+
+
+def overwrite(store: Store, change: Change) -> None:
+    """Make any change to a store that no index follows and no other thread knows."""
+    positions, count = change.positions, len(change.positions)
+    for column, (words, marks, counts) in enumerate(_by_column(store)):
+        own = slice(column * count, (column + 1) * count)
+        together(
+            count,
+            functools.partial(scatter, words, positions, change.words[own]),
+            functools.partial(scatter, marks, positions, change.marks[own]),
+        )
+        _take_census(marks, counts)
 
 
 def copy_of(store: Store) -> Store:

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from treequery.errors import InputError, UnknownNodeError
-from treequery.inputs.cells import Cells, cells, first_true, gaps, integers, numeric
-from treequery.kernels.changes import FLOAT, GAP, Change, write_cells
+from treequery.inputs.cells import Cells, cells, first_true, integers, numeric
+from treequery.kernels.changes import FLOAT, GAP, Change
 from treequery.kernels.gather import take
 from treequery.kernels.small_batches import MOST
 from treequery.model import keys
@@ -17,7 +17,7 @@ from treequery.model.matching import for_each_node
 from treequery.queries.live import Live, edge_finder, goes_by_row
 from treequery.queries.live_questions import LiveRoutes, LiveSubtrees
 from treequery.queries.routes import RouteValues
-from treequery.queries.store import columns_of, store_of
+from treequery.queries.store import columns_of, marks_of, overwrite, store_of
 from treequery.queries.values import Settled
 from treequery.runtime.arrays import plain
 from treequery.runtime.types import Array
@@ -68,20 +68,22 @@ def _in_order(values: Settled | Live, nodes: object, found: Array, given: object
 def _words_and_marks(given: object, shape: tuple[int, ...]) -> tuple[Array, Array]:
     data, missing = cells(given)
     flat = numeric(Cells(data.ravel(), None if missing is None else missing.ravel()), "the values")
-    words, marks = flat.data.view(np.int64), np.zeros(len(flat.data), np.uint8)
-    if flat.data.dtype.kind == "f":
-        marks += np.where(gaps(flat), np.uint8(FLOAT | GAP), np.uint8(FLOAT))
+    words, is_float = flat.data.view(np.int64), flat.data.dtype.kind == "f"
+    marks = marks_of(flat.data, FLOAT) if is_float else np.zeros(len(words), np.uint8)
     if flat.missing is not None:
         words = np.where(flat.missing, np.float64(math.nan).view(np.int64), words)
         marks[flat.missing] = GAP
     try:
-        spread = [np.broadcast_to(one.reshape(data.shape), shape) for one in (words, marks)]
+        if data.shape != shape:
+            words, marks = (
+                np.broadcast_to(one.reshape(data.shape), shape).flatten() for one in (words, marks)
+            )
     except ValueError:
         raise InputError(
             f"give one value, or one for each node: the nodes have the shape {shape}, and the"
             f" values {data.shape}"
         ) from None
-    return spread[0].ravel(), spread[1].ravel()
+    return plain(words), marks
 
 
 def read_change(values: Settled | Live, nodes: object, given: Sequence[Any]) -> Change:
@@ -108,8 +110,8 @@ def changed(values: Settled | Live, change: Change) -> Settled | Live:
             return live
     if isinstance(values, Live):
         store = values.retire()
-        write_cells(store, change)
+        overwrite(store, change)
         return values.settle(store)
     store = store_of(values.columns)
-    write_cells(store, change)
+    overwrite(store, change)
     return type(values)(columns_of(store, values.columns[0]), values.skip_missing)

@@ -62,12 +62,16 @@ def kinds_of_id(rng):
     lengths, (u, v) = inputs.lengths(parent, rng), rng.integers(0, N, (2, N))
     ids = {kind: inputs.ids(kind, N, rng) for kind in ("dense", "sparse", "text")}
     ids["long"] = "Escherichia_coli_" + ids["text"]
-    dense = expected = None
-    for name, (kind, form) in FORMS.items():
-        seconds, answers = time_form(ids[kind], form, parent, lengths, u, v)
-        if dense is None:
-            dense, expected = seconds, answers
-            table("Kinds of id, n = q = 10^6: ms (against dense)", "", *seconds)
+    timed = {
+        name: time_form(ids[kind], form, parent, lengths, u, v)
+        for name, (kind, form) in FORMS.items()
+    }
+    # The first runs of a process wait for fresh pages, which would flatter the other kinds.
+    again, expected = time_form(ids["dense"], np.asarray, parent, lengths, u, v)
+    dense = timed["dense ids"][0]
+    dense.update({job: min(seconds, dense[job]) for job, seconds in again.items()})
+    table("Kinds of id, n = q = 10^6: ms (against dense)", "", *dense)
+    for name, (seconds, answers) in timed.items():
         assert all(map(np.array_equal, answers, expected))
         row(name, *(f"{ms(own)} ({figure(own / dense[job])})" for job, own in seconds.items()))
     print("\nTargets: from_edges 3 (sparse) and 10 (text); distance 4 (Python's strs) and 2.5")

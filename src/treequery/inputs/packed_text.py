@@ -12,7 +12,7 @@ from treequery.inputs.arrow_text import ArrowText
 from treequery.inputs.cells import EXACT_IN_FLOAT, Cells, first_true
 from treequery.kernels import strings, strs, text_order
 from treequery.kernels.gather import take
-from treequery.runtime.arrays import empty, plain
+from treequery.runtime.arrays import HUGE_PAGE, empty, plain
 from treequery.runtime.objects import addresses
 from treequery.runtime.threads import CHUNK, LONG_CHUNK, spread
 from treequery.runtime.types import Array
@@ -43,8 +43,10 @@ class Text:
             done += (taken := pack(done, data, starts[done:]))
             if not taken:
                 data.resize(2 * len(data), refcheck=False)
-        data.resize(starts[-1] + strings.PADDING, refcheck=False)
-        return cls(data, starts)
+        size = starts[-1] + strings.PADDING
+        if len(data) - size > HUGE_PAGE:  # less is not worth the page faults of the next call
+            data.resize(size, refcheck=False)
+        return cls(data[:size], starts)
 
     @classmethod
     def from_objects(cls, values: Any, lo: int = 0, hi: int | None = None) -> tuple[Self, Array]:

@@ -148,12 +148,13 @@ def find_hashed(table: Hashed, keys: _Keys, out: Numbers) -> None:
             prefetch(slots, homes[i])
         for i in range(len(own)):
             slot = slots[unsigned(_place_in_line(slots, own[i], homes[i], LINE - 1))]
-            numbers[i], unsure[unsigned(count)] = slot["number"], i
-            count += slot["key"] != own[i]
+            numbers[i] = slot["number"]
+            if slot["key"] != own[i]:
+                prefetch(slots, homes[i] + LINE)
+                unsure[unsigned(count)] = i
+                count += 1
         for i in unsure[:count]:
-            prefetch(slots, homes[i] + LINE)
-        for i in unsure[:count]:
-            numbers[i] = _slot(slots, own[i], np.int64(homes[i]) + LINE - 1)["number"]
+            numbers[i] = _slot(slots, own[i], homes[i] + LINE - 1)["number"]
 
 
 @kernel

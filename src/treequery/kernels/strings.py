@@ -8,16 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from treequery.kernels.gather import LOOK_AHEAD, ahead
+from treequery.kernels.gather import ahead
 from treequery.kernels.types import Rows
 from treequery.runtime.intrinsics import (
+    address_of,
     array_at,
     choose,
+    on_stack,
     peek,
     prefetch,
     prefetch_object,
     put_word,
     smaller,
+    unsigned,
     word,
 )
 from treequery.runtime.jit import brief_kernel, inline, kernel
@@ -28,6 +31,7 @@ PADDING = 8
 VIEW = 16  # bytes in one of Arrow's string views: a size, and then the text or where it is
 _IN_VIEW = 12  # the most bytes of text that a view holds itself
 _PAGE = 4096
+_SLACK = 16  # bytes that are copied whatever the size of a string
 
 # How a string spells an integer.
 NOT_AN_INTEGER, AS_PRINTED, AS_FLOAT = range(3)
@@ -35,6 +39,8 @@ NOT_AN_INTEGER, AS_PRINTED, AS_FLOAT = range(3)
 _ZERO, _MINUS, _POINT, _COMMA = b"0-.,"
 _INT64_MAX = 2**63 - 1
 
+_AHEAD = 32  # objects between asking for one and reading it; a power of 2
+_new_objects = on_stack(np.int64, _AHEAD)
 _bytes_at, _int32s_at = array_at(np.uint8), array_at(np.int32)
 
 
@@ -56,13 +62,13 @@ def head(data: Array, start: int, size: int) -> int:
 
 
 @inline
-def _arrow_string(chunk: ArrowChunk, row: int) -> tuple[int, int]:
-    """Its address and its size."""
-    at = peek(chunk.buffers + 8) + chunk.width * row
-    if chunk.has_nulls:
-        validity = peek(chunk.buffers)
-        if validity and not _bytes_at(validity + (row >> 3), 1)[0] >> (row & 7) & 1:
-            return at, 0
+def _is_null(validity: int, row: int) -> bool:
+    return validity != 0 and not _bytes_at(validity + (row >> 3), 1)[0] >> (row & 7) & 1
+
+
+@inline
+def _arrow_string(chunk: ArrowChunk, at: int) -> tuple[int, int]:
+    """The address and the size of the string whose view or offset is at this address."""
     if chunk.width == VIEW:
         view = _int32s_at(at, 4)
         size, buffer, offset = view[0], view[2], view[3]
@@ -75,24 +81,35 @@ def _arrow_string(chunk: ArrowChunk, row: int) -> tuple[int, int]:
     return peek(chunk.buffers + 16) + offsets[0], offsets[1] - offsets[0]
 
 
+@inline
+def _append(data: Array, start: int, source: int, size: int) -> int:
+    """Copy a string from an address, and return the next start. It needs _SLACK more bytes."""
+    if size > 0 and (source + size - 1) & (_PAGE - 1) < _PAGE - _SLACK:  # what follows is readable
+        put_word(data, start, peek(source))
+        put_word(data, start + 8, peek(source + 8))
+        at = 16
+        while at < size:
+            put_word(data, start + at, peek(source + at))
+            at += 8
+    else:
+        for at in range(size):
+            data[start + at] = _bytes_at(source, size)[at]
+    data[np.uint64(start + size)] = 0
+    return start + size + 1
+
+
 @kernel
 def pack_arrow(chunk: ArrowChunk, data: Bytes, starts: Int64s) -> int:
     """As `pack`. A null becomes the empty string."""
-    start = starts[0]
+    validity = peek(chunk.buffers) if chunk.has_nulls else 0
+    at, start = peek(chunk.buffers + 8) + chunk.width * chunk.first, starts[0]
     for i in range(chunk.rows):
-        source, size = _arrow_string(chunk, chunk.first + i)
-        if start + size + 2 * PADDING > len(data):
+        source = size = 0
+        if not _is_null(validity, chunk.first + i):
+            source, size = _arrow_string(chunk, at + chunk.width * i)
+        if start + size + _SLACK > len(data):
             return i
-        if size and (source + size - 1) % _PAGE < _PAGE - 16:  # what follows can be read too
-            put_word(data, start, peek(source))
-            put_word(data, start + 8, peek(source + 8))
-            for at in range(16, size, 8):
-                put_word(data, start + at, peek(source + at))
-        else:
-            for at in range(size):
-                data[start + at] = _bytes_at(source, size)[at]
-        data[start + size] = 0
-        starts[i + 1] = start = start + size + 1
+        starts[i + 1] = start = _append(data, start, source, size)
     return chunk.rows
 
 
@@ -115,15 +132,17 @@ def pack(
     last = first + len(is_text) - 1
     if last >= (list_size(items) if is_list else start_count_step(items)[1]):
         raise IndexError  # another thread has shortened it
-    for i in range(len(is_text)):
-        prefetch_object(_item(items, is_list, smaller(first + i + LOOK_AHEAD, last)))
-        source, size = utf8(_item(items, is_list, first + i))
-        start, is_text[i], size = starts[i], size >= 0, max(size, 0)
-        if start + size + 1 + PADDING > len(data):
-            return i
-        for at in range(0, size, 8):
-            put_word(data, start + at, word(source, at))
-        data[start + size], starts[i + 1] = 0, start + size + 1
+    soon, start = _new_objects(), starts[0]
+    for i in range(-_AHEAD, len(is_text)):
+        item = soon[i & (_AHEAD - 1)]
+        soon[i & (_AHEAD - 1)] = later = _item(items, is_list, smaller(first + i + _AHEAD, last))
+        prefetch_object(later)
+        if i >= 0:
+            source, size = utf8(item)
+            is_text[unsigned(i)], size = size >= 0, max(size, 0)
+            if start + size + _SLACK > len(data):
+                return i
+            starts[unsigned(i + 1)] = start = _append(data, start, address_of(source), size)
     return len(is_text)
 
 

@@ -142,9 +142,7 @@ def insert(table: Table, starts: Int64s, halves: Halves, first: Int32s) -> None:
         for i in picked[:count]:
             key, slot, start = keys[i], slots[places[i]], own[i]
             if (slot["body"] != 0) ^ _holds_short(slot, key) or _is_long(key):
-                slot = _slot(
-                    table, key, np.int64(places[i]), table.data, start, ends[i] - 1 - start
-                )
+                slot = _slot(table, key, places[i], table.data, start, ends[i] - 1 - start)
             is_new = slot["body"] == 0
             body = key["body"] | np.uint64(start * _is_long(key)) << _START_SHIFT
             slot["body"], slot["check"] = choose(is_new, body, slot["body"]), key["check"]
@@ -160,18 +158,16 @@ def find(table: Table, data: Bytes, starts: Int64s, out: Numbers) -> None:
         for i in range(len(numbers)):
             _make_key(table, data, own[i], ends[i] - 1 - own[i], keys[i])
             prefetch(slots, keys[i]["home"])
-        for i in range(len(numbers)):
-            places[i] = at = unsigned(_first_checked(slots, keys[i], LINE - 1))
-            is_sure = _holds_short(slots[at], keys[i]) & (not _is_long(keys[i]))
-            numbers[i] = slots[at]["number"] * is_sure
         count = 0
         for i in range(len(numbers)):
-            unsure[unsigned(count)] = i
-            count += numbers[i] == 0
+            at = unsigned(_first_checked(slots, keys[i], LINE - 1))
+            numbers[i] = slots[at]["number"]
+            if _is_long(keys[i]) or not _holds_short(slots[at], keys[i]):
+                _prefetch_next(table, keys[i], slots[at])
+                unsure[unsigned(count)], places[i] = i, at
+                count += 1
         for i in unsure[:count]:
-            _prefetch_next(table, keys[i], slots[places[i]])
-        for i in unsure[:count]:
-            slot = _slot(table, keys[i], np.int64(places[i]), data, own[i], ends[i] - 1 - own[i])
+            slot = _slot(table, keys[i], places[i], data, own[i], ends[i] - 1 - own[i])
             numbers[i] = slot["number"]
 
 
@@ -188,5 +184,5 @@ def find_objects(table: Table, strs: Int64s, out: Int32s) -> None:
                 prefetch(table.slots, keys[i]["home"])
         for i in range(count):
             data, size = utf8(strs[block + i])
-            home = np.int64(keys[i]["home"])
+            home = keys[i]["home"]
             out[block + i] = _slot(table, keys[i], home, data, 0, size)["number"] if size > 0 else 0

@@ -77,7 +77,7 @@ def settle(keys: Int64s, ties: _Ties, order: Rows, spare: Rows, left: _Ties) -> 
             spare[i] = rows[i]
         for i in range(len(rows)):
             key = np.uint64(keys[unsigned(done + i)] - (done << 8 * width))
-            leading = np.int64(key // np.uint64(len(rows)))
+            leading = int(np.int64(key // np.uint64(len(rows))))
             rows[i] = spare[unsigned(np.int64(key) - leading * len(rows))]
             run, last = run * (leading == last) + 1, leading
             count += run == 2

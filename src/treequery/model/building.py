@@ -1,5 +1,6 @@
 """Check a node table or an edge list, and make a `Forest` of it."""
 
+import functools
 from typing import Any, NoReturn
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from treequery.errors import InputError
 from treequery.inputs.cells import first_true
 from treequery.inputs.id_columns import IdColumn, Keys, id_column, in_kind, one_or_more
+from treequery.inputs.libraries import library_of
 from treequery.inputs.packed_text import Text
 from treequery.kernels import rooting
 from treequery.kernels.types import Vertices
@@ -16,7 +18,7 @@ from treequery.model.ids import Ids, IntegerIds, distinct, distinct_text, index_
 from treequery.model.ids.hashing import SEE_CHECK
 from treequery.model.parents import add_roots, find_parents, orphan_rows, refuse_orphans
 from treequery.runtime.arrays import allocate
-from treequery.runtime.threads import spread
+from treequery.runtime.threads import spread, together
 from treequery.runtime.types import Array
 
 _NO_IDS = IdColumn(np.empty(0, np.int64))
@@ -102,10 +104,24 @@ def roots_in_kind(root: Any, text: bool) -> IdColumn | None:
     return roots
 
 
+def _is_column_in_memory(given: Any) -> bool:
+    is_array = isinstance(given, np.ndarray | list) or bool(library_of(given))
+    return is_array and hasattr(given, "__len__") and getattr(given, "ndim", 1) == 1
+
+
+def _read_ends(a: Any, b: Any) -> list[IdColumn]:
+    """Side by side, unless one is an iterator or the like."""
+    read_first = functools.partial(id_column, a, "the first ends")
+    read_second = functools.partial(id_column, b, "second ends (one for each first end)")
+    if _is_column_in_memory(a) and _is_column_in_memory(b):
+        return together(len(a), read_first, functools.partial(read_second, len(a)))
+    first = read_first()
+    return [first, read_second(len(first.keys))]
+
+
 def _edge_keys(a: Any, b: Any, root: Any, lone: Any) -> list[Keys]:
     """The two ends, the roots and the lone nodes, as keys of one kind."""
-    first = id_column(a, "the first ends")
-    second = id_column(b, "second ends (one for each first end)", len(first.keys))
+    first, second = _read_ends(a, b)
     roots = _NO_IDS if root is None else one_or_more(root, "roots")
     columns = [first, second, roots, id_column(lone, "nodes")]
     first.complete("the first end")

@@ -1,5 +1,6 @@
 """Make the index that suits some ids."""
 
+import functools
 from typing import Any, overload
 
 import numpy as np
@@ -34,8 +35,7 @@ def without_repeats(keys: Keys) -> Keys:
 
 def distinct_text(columns: list[Text]) -> tuple[TextIds, Vertices]:
     """`distinct`, and what it would find for the columns, end to end."""
-    for column in columns:
-        require_short(column)
+    together(len(columns[0]), *(functools.partial(require_short, one) for one in columns))
     text = Text.join(columns)
     first = first_vertices(text)
     rows = text.in_order(np.flatnonzero(~repeats(first)))

@@ -24,7 +24,7 @@ from treequery.model.ids.hashing import (
 )
 from treequery.runtime.arrays import empty
 from treequery.runtime.lazy import lazy
-from treequery.runtime.threads import spread
+from treequery.runtime.threads import CHUNK, spread
 from treequery.runtime.types import Array, Bools
 
 
@@ -119,7 +119,7 @@ class TextIds(Ids):
             part = Text.of_rows(keys, lo, hi)  # what is no str is empty, which no id is
             text_index.find(table, part.data, part.starts, out[lo:hi])
 
-        spread(find_chunk, len(keys))
+        spread(find_chunk, len(keys), 2 * CHUNK)  # passing the GIL on takes a while
 
     def search(self, nodes: Any) -> tuple[Array, Callable[[int], Any]]:
         if isinstance(nodes, Text):

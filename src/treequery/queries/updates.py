@@ -68,7 +68,8 @@ def _in_order(values: Settled | Live, nodes: object, found: Array, given: object
 def _words_and_marks(given: object, shape: tuple[int, ...]) -> tuple[Array, Array]:
     data, missing = cells(given)
     flat = numeric(Cells(data.ravel(), None if missing is None else missing.ravel()), "the values")
-    words, is_float = flat.data.view(np.int64), flat.data.dtype.kind == "f"
+    words: Array = flat.data.view(np.int64)
+    is_float = flat.data.dtype.kind == "f"
     marks = marks_of(flat.data, FLOAT) if is_float else np.zeros(len(words), np.uint8)
     if flat.missing is not None:
         words = np.where(flat.missing, np.float64(math.nan).view(np.int64), words)

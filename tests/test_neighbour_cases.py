@@ -4,6 +4,7 @@ import gc
 import math
 import pickle
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -244,3 +245,29 @@ def test_other_bad_arguments(tree):
     ]:
         with pytest.raises(tq.InputError, match=message):
             ask()
+
+
+@pytest.mark.parametrize("lengths", ["unit", "integer", "float"])
+def test_a_few_queries_get_the_answers_of_a_large_batch(lengths):
+    tree, _, rng = twins("random", 80, 0, lengths)
+    sites, weights = rng.choice(80, 50, replace=False).tolist(), rng.random(80)
+    few = list(range(70))
+    for radius in (0, -0.0, 2, 2.5, tree.distance(3, 4), 10**30, math.inf):
+        for given in (None, weights):
+            whole = tree.count_within(None, [radius], sites, given).tolist()
+            assert tree.count_within(few, radius, sites, given).tolist() == whole[:70]
+            assert repr(tree.count_within(3, radius, sites, given)) == repr(whole[3])
+    for k, exclude_self in [(1, False), (3, True), (40, False)]:
+        site, distance = tree.nearest_site(sites, k=k, exclude_self=exclude_self)
+        for u in (3, [3], few):
+            found = tree.nearest_site(sites, u, k=k, exclude_self=exclude_self)
+            np.testing.assert_array_equal(found.site, site[u], strict=True)
+            np.testing.assert_array_equal(found.distance, distance[u], strict=True)
+
+
+def test_threads_count_one_query_at_a_time():
+    tree = twins("random", 300, 0, "float")[0]
+    expected = tree.count_within(None, 1.5).tolist()
+    with ThreadPoolExecutor(4) as pool:
+        runs = pool.map(lambda _: [tree.count_within(u, 1.5) for u in range(300)], range(20))
+        assert list(runs) == [expected] * 20

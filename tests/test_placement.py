@@ -196,3 +196,17 @@ def test_the_least_sums_of_the_feeder(data):
     assert sites.tolist() == [280] and total == pytest.approx(67158.930061, abs=1e-6)
     assert tree.total_distance(280) == pytest.approx(total) == tree.total_distance().min()
     assert tree.place_sites(2, objective="sum").total == pytest.approx(50627.487426, abs=1e-6)
+
+
+@pytest.mark.parametrize("bits", [0, 24, 47])
+def test_least_sums_near_the_limit_are_exact(bits):
+    """The lengths take some of the bits and the weights the rest, so choices differ in the last."""
+    rng = np.random.default_rng(bits)
+    for _ in range(20):
+        parents = [-1, *(max(x - rng.integers(1, 4), 0) for x in range(1, 8))]
+        lengths = (1 << bits) + rng.integers(0, 3, 8) * (bits > 0)
+        weights = (1 << 47 - bits) + rng.integers(0, 3, 8) * (bits < 47)
+        tree = tq.Tree.from_parents(parents, lengths)
+        distances = tree.distance_matrix(tree.nodes)
+        least = min(distances[list(new)].min(axis=0) @ weights for new in choices(range(8), 2))
+        assert tree.place_sites(2, objective="sum", weights=weights).total == least > 2**49

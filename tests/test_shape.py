@@ -223,3 +223,25 @@ def test_known_values_of_a_taxonomy(data):
     usual = ["phylum", "class", "order", "family", "genus", "species"]
     for tree in (taxa, tq.read(data / "nodes.dmp")):
         assert [rank for rank in tree.lineage(1, by="rank").columns if rank in usual] == usual
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_long_runs_of_siblings(seed):
+    """Their last node may have children, and a run may start or end anywhere in a block."""
+    rng, parents = np.random.default_rng(seed), [-1] * (1 + 300 * (seed % 2))
+    for count in rng.choice([1, 2, 255, 256, 257, 512, 600], 6):
+        parents += [len(parents) - 1 if rng.random() < 0.7 else 0] * count
+    size, leaves, height, orders = ([start] * len(parents) for start in (1, 0, 0, ()))
+    strahler = [1] * len(parents)
+    for x in reversed(range(len(parents))):
+        if orders[x]:
+            strahler[x] = max(orders[x]) + (orders[x].count(max(orders[x])) > 1)
+        leaves[x] = leaves[x] or 1
+        if (above := parents[x]) >= 0:
+            size[above] += size[x]
+            leaves[above] += leaves[x]
+            height[above] = max(height[above], height[x] + 1)
+            orders[above] += (strahler[x],)
+    tree = tq.Tree.from_parents(parents)
+    found = tree.size(), tree.leaf_count(), tree.height(), tree.strahler()
+    assert [table.tolist() for table in found] == [size, leaves, height, strahler]

@@ -19,7 +19,6 @@ from treequery.api.types import (
     Values,
 )
 from treequery.queries import clusters, counts, neighbours, site_index, within
-from treequery.queries import radius as reach
 from treequery.queries.batch import RAISE
 from treequery.queries.results import NearestSite, Within
 
@@ -233,7 +232,7 @@ class Neighbours(TreeBase):
         60
         """
         index = site_index.index_of_any(self._model, sites, "all")
-        return counts.count_within(index, *reach.nodes_and_limits(self._model, u, radius), weights)
+        return counts.count_within(index, u, radius, weights)
 
     def clusters(
         self,

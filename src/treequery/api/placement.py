@@ -104,9 +104,9 @@ class Placing(TreeBase):
         >>> tree.place_sites(1, objective="sum", weights=[1, 1, 1, 1, 9])
         LeastSum(sites=array([4]), total=10)
         """
-        if objective not in ("radius", "sum"):
+        if not isinstance(objective, str) or objective not in ("radius", "sum"):
             raise InputError(f'objective must be "radius" or "sum", not {objective!r}')
-        if among not in ("all", "ancestors"):
+        if not isinstance(among, str) or among not in ("all", "ancestors"):
             raise InputError(f'among must be "all" or "ancestors", not {among!r}')
         if objective == "sum":
             if k is None or radius is not None:

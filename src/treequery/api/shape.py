@@ -1,6 +1,5 @@
 """The methods of `Tree` about the shape below a node, and the lineage above it."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, overload
 
 import numpy as np
@@ -8,12 +7,11 @@ from numpy.typing import NDArray
 
 from treequery.api.base import TreeBase
 from treequery.api.types import Column, Count, Integers, Items, Node, Nodes
-from treequery.model.forest import Forest, Found
+from treequery.model.forest import Found
 from treequery.queries import lineage, path_text, paths, rollups
 from treequery.queries.batch import RAISE
 from treequery.queries.results import Paths
 from treequery.queries.routes import ROOT
-from treequery.runtime.types import Array
 
 if TYPE_CHECKING:
     import polars as pl
@@ -22,13 +20,6 @@ if TYPE_CHECKING:
 class Shape(TreeBase):
     def _or_every_node(self, u: object) -> object:
         return Found(self._model.forest.position[1:]) if u is None else u
-
-    def _read_off(
-        self, what: str, table_of: Callable[[Forest], Array], u: object, default: object
-    ) -> object:
-        forest = self._model.forest
-        query = rollups.query_of(forest, what, table_of)
-        return query.ask(forest, default, u)
 
     @overload
     def size(self, u: Node, *, default: object = ...) -> int: ...
@@ -57,7 +48,8 @@ class Shape(TreeBase):
         >>> tq.Tree.from_parents([-1, 0, 0, 1, 1]).size()
         array([5, 3, 1, 1, 1])
         """
-        return self._read_off("size", rollups.sizes, u, default)
+        forest = self._model.forest
+        return rollups.size_query(forest).ask(forest, default, u)
 
     @overload
     def leaf_count(self, u: Node, *, default: object = ...) -> int: ...
@@ -86,7 +78,8 @@ class Shape(TreeBase):
         >>> tq.Tree.from_parents([-1, 0, 0, 1, 1]).leaf_count()
         array([3, 2, 1, 1, 1])
         """
-        return self._read_off("leaf_count", rollups.leaf_counts, u, default)
+        forest = self._model.forest
+        return rollups.leaf_count_query(forest).ask(forest, default, u)
 
     @overload
     def child_count(self, u: Node, *, default: object = ...) -> int: ...
@@ -115,7 +108,8 @@ class Shape(TreeBase):
         >>> tq.Tree.from_parents([-1, 0, 0, 1, 1]).child_count()
         array([2, 2, 0, 0, 0])
         """
-        return self._read_off("child_count", rollups.child_counts, u, default)
+        forest = self._model.forest
+        return rollups.child_count_query(forest).ask(forest, default, u)
 
     @overload
     def height(self, u: Node, *, default: object = ...) -> int: ...
@@ -144,7 +138,8 @@ class Shape(TreeBase):
         >>> tq.Tree.from_parents([-1, 0, 0, 1, 1]).height()
         array([2, 1, 0, 0, 0])
         """
-        return self._read_off("height", rollups.heights, u, default)
+        forest = self._model.forest
+        return rollups.height_query(forest).ask(forest, default, u)
 
     @overload
     def strahler(self, u: Node, *, default: object = ...) -> int: ...
@@ -175,7 +170,8 @@ class Shape(TreeBase):
         >>> tq.Tree.from_parents([-1, 0, 0, 1, 1]).strahler()
         array([2, 2, 1, 1, 1])
         """
-        return self._read_off("strahler", rollups.strahler_orders, u, default)
+        forest = self._model.forest
+        return rollups.strahler_query(forest).ask(forest, default, u)
 
     def paths(
         self, u: Node | Nodes | None = None, v: Node | Nodes = ROOT, *, default: object = RAISE

@@ -13,9 +13,10 @@ import numpy as np
 from treequery.kernels.gather import LOOK_AHEAD
 from treequery.kernels.parts import WALKER, Parts, node_of_view, sees_more, step_out
 from treequery.kernels.searches import BLOCK, Sites, own_reach, set_out_from
+from treequery.kernels.steps import Batch
 from treequery.kernels.types import NUMBER, Numbers, Positions
 from treequery.runtime.arrays import allocate
-from treequery.runtime.intrinsics import choose, prefetch, unsigned
+from treequery.runtime.intrinsics import address_of, array_at, choose, prefetch, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.types import Array, Int32s, Int64s, OneOf, Record
 
@@ -28,6 +29,7 @@ LIST = Record(offset=NUMBER, least=NUMBER, largest=NUMBER, start="int64", size="
 SEARCH = Record(limit=NUMBER, start="int64", first="int64", size="int32", query="int32")
 
 _UNUSED = -1
+_int64s_at = array_at(np.int64)
 
 Stretch: TypeAlias = tuple[int, int]  # a start and a size
 
@@ -108,11 +110,8 @@ def fill_lists(sites: Sites, layout: Layout, lists: Lists, first: int, stop: int
         near, far = unsigned(halves["near"]), unsigned(halves["far"])
         _list_node(sites, layout, lists, near)
         _list_node(sites, layout, lists, far)
-        entry["offset"], entry["start"], entry["size"] = (
-            halves["offset"],
-            start[far],
-            size[far >> 1],
-        )
+        entry["offset"] = halves["offset"]
+        entry["start"], entry["size"] = start[far], size[far >> 1]
         entry["least"] = entry["largest"] = parts.far
         if entry["size"]:
             entry["least"] = lists.distance[entry["start"]]
@@ -191,38 +190,62 @@ def _search_in_step(distance: Array, searches: Array, unfinished: Array) -> None
             count += size > 1
 
 
-class Scratch(NamedTuple):
+class Scale(NamedTuple):
+    """What counts or total weights are read from."""
+
+    sites: Sites
+    lists: Lists
+    own: Annotated[Array, WEIGHT]  # by position; empty for counts
+    totals: Annotated[Array, WEIGHT]  # beside the lists; empty for counts
+
+
+class Counter(NamedTuple):
+    """A scale, with the scratch of one thread."""
+
+    scale: Scale
+    limits: Numbers
+    sums: Annotated[Array, WEIGHT]
     walkers: Annotated[Array, WALKER]
     searches: Annotated[Array, SEARCH]
     unfinished: Int32s
 
 
-def scratch(sites: Sites) -> Scratch:
-    number, room = sites.parts.lengths.dtype, BLOCK * (sites.parts.height + 1)
-    return Scratch(
-        np.empty(BLOCK, WALKER.of(number)), np.empty(room, SEARCH.of(number)), np.empty(room, "i4")
+def counter_of(scale: Scale) -> Counter:
+    parts = scale.sites.parts
+    number, room = parts.lengths.dtype, BLOCK * (parts.height + 1)
+    return Counter(
+        scale,
+        limits=np.empty(BLOCK, number),
+        sums=np.empty(BLOCK, scale.totals.dtype),
+        walkers=np.empty(BLOCK, WALKER.of(number)),
+        searches=np.empty(room, SEARCH.of(number)),
+        unfinished=np.empty(room, np.int32),
     )
 
 
+@inline
+def _count_block(counter: Counter, u: Array) -> None:
+    """From `limits`, fill `sums`."""
+    (sites, lists, own, totals), sums = counter.scale, counter.sums
+    for i in range(len(u)):
+        sums[i] = own[u[i]] if len(own) else sites.is_site[u[i]]
+    count = _plan_block(sites, lists.views, u, counter.limits, counter.walkers, counter.searches)
+    _search_in_step(lists.distance, counter.searches[:count], counter.unfinished)
+    for i in range(count):
+        search = counter.searches[i]
+        last = search["start"]
+        sums[search["query"]] += totals[last] if len(totals) else last + 1 - search["first"]
+
+
 @kernel
-def add_others(
-    sites: Sites,
-    lists: Lists,
-    totals: Annotated[Array, WEIGHT],
-    u: Positions,
-    limit: Numbers,
-    work: Scratch,
-    out: Annotated[Array, WEIGHT],
-) -> None:
-    """Add to `out` the weight of the sites in reach, `u` aside; with no `totals`, their count."""
-    for first in range(0, len(u), BLOCK):
-        stop = min(first + BLOCK, len(u))
-        count = _plan_block(
-            sites, lists.views, u[first:stop], limit[first:stop], work.walkers, work.searches
-        )
-        _search_in_step(lists.distance, work.searches[:count], work.unfinished)
-        for i in range(count):
-            search = work.searches[i]
-            last = search["start"]
-            weight = totals[last] if len(totals) else last + 1 - search["first"]
-            out[first + search["query"]] += weight
+def count_within(counter: Counter, batch: Batch) -> None:
+    """A step, in which `k` has the bits of each limit."""
+    limit_bits = _int64s_at(address_of(counter.limits), BLOCK)
+    sum_bits = _int64s_at(address_of(counter.sums), BLOCK)
+    for first in range(0, len(batch.u), BLOCK):
+        u = batch.u[first : first + BLOCK]
+        for i in range(len(u)):
+            limit_bits[i] = batch.k[first + i]
+        _count_block(counter, u)
+        for i in range(len(u)):
+            batch.values[first + i] = sum_bits[i]

@@ -1,14 +1,30 @@
 """Tables by position that take one O(n) pass: up from the leaves, or down from the roots.
 
-A parent stands before its children, so the pass up is the preorder backward.
+A parent stands before its children, so the pass up is the preorder backward. It goes by blocks.
+A *fan* is a block of siblings, which are therefore leaves but for the last. It is taken as a whole,
+since each sibling would wait for the one before to write their parent's cell.
 """
 
 from treequery.kernels.types import Positions
 from treequery.runtime.intrinsics import choose, larger, unsigned
-from treequery.runtime.jit import kernel
-from treequery.runtime.types import Bools, Int32s, Int64s
+from treequery.runtime.jit import inline, kernel
+from treequery.runtime.types import Array, Bools, Int32s, Int64s
 
 LEVELS_A_PASS = 63  # the bits of a set of levels
+_BLOCK = 256  # positions
+_ENOUGH_OF_A_FAN = 3  # its last node and two leaves; more leaves change no height or order
+
+
+@inline
+def _block_before(parent: Array, stop: int) -> tuple[int, bool]:
+    """Where the block starts, and whether it is a fan."""
+    start = larger(stop - _BLOCK, 1)
+    if parent[start] != parent[stop - 1] or stop - start < _BLOCK:
+        return start, False
+    differences = 0
+    for x in range(unsigned(start), unsigned(stop)):
+        differences |= parent[x] ^ parent[start]
+    return start, differences == 0
 
 
 @kernel
@@ -20,17 +36,26 @@ def count_children(parent: Positions, counts: Int32s) -> None:
 
 @kernel
 def add_up(parent: Positions, counts: Int32s) -> None:
-    """Add to each count all those below it."""
-    for x in range(len(parent) - 1, 0, -1):
-        counts[unsigned(parent[unsigned(x)])] += counts[unsigned(x)]
+    """Add to each count all those below it. All leaves come with the same count."""
+    for stop in range(len(parent), 1, -_BLOCK):
+        start, is_fan = _block_before(parent, stop)
+        if is_fan:
+            counts[parent[start]] += counts[start] * (_BLOCK - 1)
+            start = stop - 1
+        for x in range(stop - 1, start - 1, -1):
+            counts[unsigned(parent[unsigned(x)])] += counts[unsigned(x)]
 
 
 @kernel
 def heights(parent: Positions, height: Int32s) -> None:
     """`height` comes as zeros."""
-    for x in range(len(parent) - 1, 0, -1):
-        above = unsigned(parent[unsigned(x)])
-        height[above] = larger(height[above], height[unsigned(x)] + 1)
+    for stop in range(len(parent), 1, -_BLOCK):
+        start, is_fan = _block_before(parent, stop)
+        if is_fan:
+            start = stop - _ENOUGH_OF_A_FAN
+        for x in range(stop - 1, start - 1, -1):
+            above = unsigned(parent[unsigned(x)])
+            height[above] = larger(height[above], height[unsigned(x)] + 1)
 
 
 @kernel
@@ -39,11 +64,16 @@ def strahler_orders(parent: Positions, order: Int32s) -> None:
 
     `order` comes as ones, which gives a leaf the order 1.
     """
-    for x in range(len(parent) - 1, 0, -1):
-        above = unsigned(parent[unsigned(x)])
-        own = (order[unsigned(x)] + 1) >> 1
-        order[unsigned(x)] = own
-        order[above] = larger(order[above], 2 * own + (order[above] >> 1 == own))
+    for stop in range(len(parent), 1, -_BLOCK):
+        start, is_fan = _block_before(parent, stop)
+        if is_fan:
+            start = stop - _ENOUGH_OF_A_FAN
+        for x in range(stop - 1, start - 1, -1):
+            above = unsigned(parent[unsigned(x)])
+            own = (order[unsigned(x)] + 1) >> 1
+            order[unsigned(x)] = own
+            is_second = order[above] >> 1 == own
+            order[above] = larger(order[above], 2 * own + is_second)
 
 
 @kernel

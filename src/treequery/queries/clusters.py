@@ -9,8 +9,8 @@ from treequery.kernels import clustering, nearest
 from treequery.kernels.gather import take
 from treequery.model.model import Model
 from treequery.queries.coverage import Coverage, coverage_of
+from treequery.queries.cutoffs import limits
 from treequery.queries.hierarchy import hierarchy_of
-from treequery.queries.radius import limits
 from treequery.queries.structure import leaves
 from treequery.runtime.types import Array
 

@@ -1,17 +1,20 @@
 """How many sites are within a radius, or how much they weigh."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from treequery.errors import RangeError
 from treequery.inputs.cells import INT64
 from treequery.kernels import counting
-from treequery.kernels.gather import take
+from treequery.kernels.steps import Step, Steps
 from treequery.limits import require_memory
-from treequery.queries.batch import answer
+from treequery.model.forest import Forest
+from treequery.queries.batch import RAISE, answer
+from treequery.queries.cutoffs import limit_bits, nodes_and_limits
+from treequery.queries.query import Query
 from treequery.queries.site_index import SiteIndex
-from treequery.queries.totals import latest_weighted, target_weights
+from treequery.queries.totals import latest_weighted
 from treequery.runtime.arrays import allocate
 from treequery.runtime.lazy import kept
 from treequery.runtime.threads import CHUNK, spread
@@ -19,15 +22,31 @@ from treequery.runtime.types import Array
 
 _QUERIES = 1 << 12  # in a chunk
 _BYTES_PER_NODE = 120  # besides the lists themselves
-_NO_TOTALS = np.empty(0, np.int64)
+_NO_WEIGHTS = np.empty(0, np.int64)
 
 
-class _Scale(NamedTuple):
-    """What a count or a total is read from."""
+class _Counting(Query):
+    """The counts or total weights of one index."""
 
-    own: Array  # by position: what a node adds to its own answer
-    lists: counting.Lists
-    totals: Array = _NO_TOTALS  # beside the lists
+    def __init__(self, scale: counting.Scale) -> None:
+        self._scale, self._number = scale, scale.totals.dtype.name
+        super().__init__([self._new_step()], "u k", [self._number])
+
+    def _new_step(self) -> Step:
+        return counting.count_within, counting.counter_of(self._scale)
+
+    def count_few(self, forest: Forest, u: object, bits: int | None) -> Any:
+        """Or NotImplemented. A small batch keeps the GIL, so threads can share one scratch."""
+        small = self.small or self._bind(forest, RAISE, u)
+        return small(RAISE, u, bits) if small else NotImplemented
+
+    def solve(self, *arrays: Array) -> None:
+        u, limit, out = arrays
+        Steps(self._new_step()).run(u, k=limit.view(np.int64), values=out.view(np.int64))
+
+    def count_located(self, u: Array, limit: Array) -> Any:
+        """`u` are positions, and broadcast with the limits."""
+        return answer(self.solve, [u, limit], [self._number], chunk=_QUERIES)[0]
 
 
 def _build_lists(index: SiteIndex, with_sites: bool) -> counting.Lists:
@@ -42,8 +61,9 @@ def _build_lists(index: SiteIndex, with_sites: bool) -> counting.Lists:
 
 
 @kept
-def _unweighted(index: SiteIndex) -> _Scale:
-    return _Scale(index.is_site, _build_lists(index, with_sites=False))
+def _unweighted(index: SiteIndex) -> _Counting:
+    lists = _build_lists(index, with_sites=False)
+    return _Counting(counting.Scale(index.searchable, lists, _NO_WEIGHTS, _NO_WEIGHTS))
 
 
 @kept
@@ -73,25 +93,24 @@ def _running_totals(lists: counting.Lists, weights: Array) -> Array:
     return totals
 
 
-def _weighted(index: SiteIndex, given: object) -> _Scale:
-    def build(weights: Array) -> _Scale:
-        _require_summable(weights)
-        lists = _lists_with_sites(index)
-        return _Scale(weights, lists, _running_totals(lists, weights))
-
-    def read() -> Array:
-        return target_weights(index.model, index.sites, given, "site")
-
-    return latest_weighted(index, None, given, read, build)
+def _weighted(index: SiteIndex, weights: Array) -> _Counting:
+    _require_summable(weights)
+    lists = _lists_with_sites(index)
+    totals = _running_totals(lists, weights)
+    return _Counting(counting.Scale(index.searchable, lists, weights, totals))
 
 
-def count_within(index: SiteIndex, u: Array, limit: Array, weights: object = None) -> Any:
-    """`u` are positions, and broadcast with the limits."""
-    own, lists, totals = _unweighted(index) if weights is None else _weighted(index, weights)
-    sites = index.searchable
+def count_rows(index: SiteIndex, u: Array, limit: Array) -> int:
+    """The count of sites within all these limits of all these positions."""
+    return int(_unweighted(index).count_located(u, limit).sum())
 
-    def solve(u: Array, limit: Array, out: Array) -> None:
-        out[:] = take(own, u)
-        counting.add_others(sites, lists, totals, u, limit, counting.scratch(sites), out)
 
-    return answer(solve, [u, limit], [totals.dtype.name], chunk=_QUERIES)[0]
+def count_within(index: SiteIndex, u: object, radius: object, weights: object) -> Any:
+    if weights is None:
+        counts = _unweighted(index)
+    else:
+        counts = latest_weighted(index, weights, "site", _weighted)
+    found = counts.count_few(index.forest, u, limit_bits(index.coverage, radius))
+    if found is NotImplemented:
+        return counts.count_located(*nodes_and_limits(index.model, u, radius))
+    return found

@@ -111,7 +111,7 @@ def _digits(weights: Array) -> Iterator[tuple[float, Array]]:
 
 
 def loads(forest: Forest, u: object, v: object, weights: object, on: str) -> Array:
-    if on not in ("edges", "nodes"):
+    if not isinstance(on, str) or on not in ("edges", "nodes"):
         raise InputError(f'on must be "edges" or "nodes", not {on!r}')
     if v is ROOT:
         forest.require_roots("a route with one end")

@@ -12,10 +12,12 @@ from treequery.kernels import best_first, rankings, steps
 from treequery.kernels.gather import take
 from treequery.kernels.parts import WALKER
 from treequery.limits import require_memory
+from treequery.model.forest import Forest
 from treequery.queries.batch import RAISE, Kind, Omitted, answer
 from treequery.queries.query import Query
 from treequery.queries.results import NearestSite
 from treequery.queries.site_index import SiteIndex
+from treequery.queries.structure import table_query
 from treequery.queries.values import lengths_of
 from treequery.runtime.lazy import kept
 from treequery.runtime.threads import CHUNK, LONG_CHUNK
@@ -27,10 +29,13 @@ _MOST_RANKED = 1 << 27
 
 _ONE_NODE = (int, str, np.integer)
 _USUAL_DEFAULTS = (type(None), int, str)
+_SHORT_LIST = 1000  # sites; a few such lists need no check of memory
+_make_tuple = tuple.__new__  # twice as quick as a named tuple's own constructor
 
 Fill: TypeAlias = Callable[[Array, Array, Array], None]  # from `u`, a stretch of both outputs each
 
 
+@kept
 def _number(index: SiteIndex) -> str:
     return "float64" if lengths_of(index.model).is_float else "int64"
 
@@ -48,20 +53,46 @@ def _first_query(index: SiteIndex) -> Query:
     return Query(reads, "u", [_number(index), index.forest.names], result=tuple)
 
 
-def _in_one_call(index: SiteIndex, u: Any, default: Any) -> NearestSite[Any, Any] | None:
-    """The answer for a few nodes with no default, or for one node with a usual default."""
+def _nearest_to_few(index: SiteIndex, u: Any, default: Any) -> Any:
+    """For a few nodes with no default, or for one with a usual default. Else NotImplemented."""
     if default is RAISE:
         found = _first_query(index).ask_if_small(index.forest, RAISE, u)
-        return None if found is NotImplemented else NearestSite(found[1], found[0])
+        return found if found is NotImplemented else _make_tuple(NearestSite, found[::-1])
     if not (isinstance(u, _ONE_NODE) and type(default) in _USUAL_DEFAULTS):
-        return None
+        return NotImplemented
     found = _first_query(index).ask_if_small(index.forest, None, u)
     if found is NotImplemented:
-        return None
+        return found
     distance, site = found
     if site is None:
-        return NearestSite(default, math.inf)
-    return NearestSite(site, float(distance)) if abs(distance) <= EXACT_IN_FLOAT else None
+        return _make_tuple(NearestSite, (default, math.inf))
+    if abs(distance) > EXACT_IN_FLOAT:
+        return NotImplemented
+    return _make_tuple(NearestSite, (site, float(distance)))
+
+
+@kept
+def _rows_query(forest: Forest) -> Query:
+    return table_query(forest.row)
+
+
+def _lists_for_few(index: SiteIndex, u: Any, k: int, exclude_self: bool) -> Any:
+    """For a few nodes that all have `k` sites in reach. Else NotImplemented."""
+    forest = index.forest
+    rows = _rows_query(forest).ask_if_small(forest, RAISE, u)
+    if rows is NotImplemented:
+        return rows
+    is_one = type(rows) is int
+    nodes = forest.position[rows + 1 : rows + 2] if is_one else forest.position[rows + 1]
+    site, distance = np.empty(len(nodes) * k, np.int32), np.empty(len(nodes) * k, _number(index))
+    _method(index, k, exclude_self)(nodes, site, distance)
+    if np.count_nonzero(site) < len(site):
+        return NotImplemented
+    names = forest.names
+    ids = names.values.take(site) if names.values_pay else names.of(site)
+    if not is_one:
+        ids, distance = ids.reshape(-1, k), distance.reshape(-1, k)
+    return _make_tuple(NearestSite, (ids, distance))
 
 
 def _first(index: SiteIndex) -> Fill:
@@ -127,9 +158,18 @@ def _checked_count(k: Any) -> int:
 def nearest_site(
     index: SiteIndex, u: Any, k: Any, exclude_self: bool, default: Any
 ) -> NearestSite[Any, Any]:
+    found: NearestSite[Any, Any] = NotImplemented
+    if k is None and not exclude_self:
+        found = _nearest_to_few(index, u, default)
+    elif default is RAISE and type(k) is int and 0 < k <= _SHORT_LIST:
+        found = _lists_for_few(index, u, k, exclude_self)
+    return _in_chunks(index, u, k, exclude_self, default) if found is NotImplemented else found
+
+
+def _in_chunks(
+    index: SiteIndex, u: Any, k: Any, exclude_self: bool, default: Any
+) -> NearestSite[Any, Any]:
     forest = index.forest
-    if k is None and not exclude_self and (found := _in_one_call(index, u, default)):
-        return found
     nodes = forest.position[1:] if u is None else forest.locate(u)
     count = 1 if k is None else _checked_count(k)
     require_memory(16 * count * max(nodes.size, 1), f"a result of {count:,} sites for each node")

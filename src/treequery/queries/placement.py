@@ -11,7 +11,7 @@ from treequery.kernels import greedy, nearest
 from treequery.kernels.gather import take
 from treequery.kernels.types import Positions
 from treequery.queries.coverage import Coverage
-from treequery.queries.radius import limits
+from treequery.queries.cutoffs import limits
 from treequery.queries.results import Placement
 from treequery.queries.structure import ids_in_row_order
 from treequery.runtime.types import Array

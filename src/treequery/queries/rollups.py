@@ -9,7 +9,7 @@ from treequery.model.forest import Forest
 from treequery.queries.query import Query
 from treequery.queries.structure import table_query
 from treequery.runtime.arrays import allocate
-from treequery.runtime.lazy import kept, once
+from treequery.runtime.lazy import kept
 from treequery.runtime.types import Array
 
 
@@ -20,33 +20,36 @@ def _rolled_up(forest: Forest, roll: Callable[[Array, Array], None], start: int 
     return table
 
 
-def sizes(forest: Forest) -> Array:
-    return _rolled_up(forest, rollups.add_up, 1)
-
-
-def leaf_counts(forest: Forest) -> Array:
-    return _rolled_up(forest, rollups.add_up, child_counts(forest) == 0)
-
-
 @kept
 def child_counts(forest: Forest) -> Array:
     return _rolled_up(forest, rollups.count_children, 0)
 
 
-def heights(forest: Forest) -> Array:
-    return _rolled_up(forest, rollups.heights, 0)
+@kept
+def size_query(forest: Forest) -> Query:
+    forest.require_roots("size")
+    return table_query(_rolled_up(forest, rollups.add_up, 1))
 
 
-def strahler_orders(forest: Forest) -> Array:
-    return _rolled_up(forest, rollups.strahler_orders, 1)
+@kept
+def leaf_count_query(forest: Forest) -> Query:
+    forest.require_roots("leaf_count")
+    return table_query(_rolled_up(forest, rollups.add_up, child_counts(forest) == 0))
 
 
-def query_of(forest: Forest, what: str, table_of: Callable[[Forest], Array]) -> Query:
-    """The question that one of these tables answers. The forest keeps it."""
+@kept
+def child_count_query(forest: Forest) -> Query:
+    forest.require_roots("child_count")
+    return table_query(child_counts(forest))
 
-    def build() -> Query:
-        forest.require_roots(what)
-        return table_query(table_of(forest))
 
-    query: Query = once(forest.kept, (query_of, what), build)
-    return query
+@kept
+def height_query(forest: Forest) -> Query:
+    forest.require_roots("height")
+    return table_query(_rolled_up(forest, rollups.heights, 0))
+
+
+@kept
+def strahler_query(forest: Forest) -> Query:
+    forest.require_roots("strahler")
+    return table_query(_rolled_up(forest, rollups.strahler_orders, 1))

@@ -13,14 +13,16 @@ from treequery.model.model import Model
 from treequery.queries.coverage import Coverage, coverage_of
 from treequery.queries.hierarchy import hierarchy_of
 from treequery.queries.values import lengths_of
-from treequery.runtime.lazy import Rebuilds, kept, lazy, once
+from treequery.runtime.lazy import Rebuilds, kept, lazy
 from treequery.runtime.types import Array
 
 _SETS_KEPT = 4
+_AMONG = ("all", "ancestors", "descendants")
+_ID_TYPES = {int, str, np.int64, np.int32, np.str_}
 
 
 def _require_among(forest: Forest, among: str) -> None:
-    if among not in ("all", "ancestors", "descendants"):
+    if not isinstance(among, str) or among not in _AMONG:
         raise InputError(f'among must be "all", "ancestors" or "descendants", not {among!r}')
     if among != "all":
         forest.require_roots(f"a site among {among}")
@@ -31,11 +33,13 @@ class SiteIndex(Rebuilds):
 
     def __init__(self, model: Model, sites: Array | None, among: str) -> None:
         self.model: Model = weakref.proxy(model)  # which keeps this index: no cycle delays freeing
-        self.forest, self.among = model.forest, among
-        self.sites = np.arange(1, len(model.forest) + 1, dtype=np.int32) if sites is None else sites
+        self.forest, self.sites, self.among = model.forest, sites, among
         self._rankings: rankings.Rankings | None = None
 
-    @property
+    def has_sites(self, sites: Array) -> bool:
+        return self.sites is not None and np.array_equal(self.sites, sites)
+
+    @lazy
     def coverage(self) -> Coverage:
         return coverage_of(self.model)
 
@@ -49,6 +53,7 @@ class SiteIndex(Rebuilds):
 
     @lazy
     def nearest(self) -> nearest.Nearest:
+        assert self.sites is not None
         if self.among != "ancestors":
             return self.coverage.nearest(self.sites, also_above=self.among == "all")
         lengths = lengths_of(self.model)
@@ -82,21 +87,21 @@ class _Known:
     def __init__(self, index: SiteIndex, given: Any) -> None:
         self.index, self._bytes = index, b""
         self._given: Any = None
-        if isinstance(given, Found):
+        if type(given) in (Found, range, *_ID_TYPES):  # these cannot change
             self._given = given
         elif type(given) is np.ndarray:
             self._given = given.copy()  # it keeps objects alive, whose addresses are the bytes
             self._bytes = self._given.tobytes()
-        elif type(given) in (list, tuple, set, range) and set(map(type, given)) <= {int, str}:
-            self._given = given if type(given) is range else type(given)(given)
+        elif type(given) in (list, tuple, set, frozenset) and set(map(type, given)) <= _ID_TYPES:
+            self._given = type(given)(given)
 
     def was_given(self, given: Any) -> bool:
-        own = self._given
-        if own is None or type(given) is not type(own):
+        own, kind = self._given, type(given)
+        if own is None or kind is not type(own):
             return False
-        if isinstance(own, np.ndarray):
+        if kind is np.ndarray:
             return bool(given.dtype == own.dtype and given.tobytes() == self._bytes)
-        if isinstance(own, Found):
+        if given is own or kind is Found:
             return given is own
         try:
             return bool(given == own)
@@ -112,7 +117,7 @@ def _latest_sets(model: Model) -> dict[str, list[_Known]]:
 
 @kept
 def _all_nodes(model: Model) -> dict[str, SiteIndex]:
-    return {}
+    return {among: SiteIndex(model, None, among) for among in _AMONG}
 
 
 def index_of_any(model: Model, sites: Any, among: str) -> SiteIndex:
@@ -120,20 +125,20 @@ def index_of_any(model: Model, sites: Any, among: str) -> SiteIndex:
     if sites is not None:
         return index_of(model, sites, among)
     _require_among(model.forest, among)
-    return once(_all_nodes(model), among, lambda: SiteIndex(model, None, among))
+    return _all_nodes(model)[among]
 
 
 def index_of(model: Model, sites: Any, among: str) -> SiteIndex:
     """The index of the sites that a user gave: one of the latest few, if they were given before."""
     latest_sets = _latest_sets(model)
-    latest = latest_sets.get(among, []) if isinstance(among, str) else []
+    latest = latest_sets.get(among, ()) if isinstance(among, str) else ()
     if latest and latest[0].was_given(sites):
         return latest[0].index
     _require_among(model.forest, among)
     known = next((known for known in latest[1:] if known.was_given(sites)), None)
     if known is None:
         positions = model.forest.locate_set(sites).reshape(-1)
-        same = (known.index for known in latest if np.array_equal(known.index.sites, positions))
+        same = (known.index for known in latest if known.index.has_sites(positions))
         known = _Known(next(same, None) or SiteIndex(model, positions, among), sites)
     others = [other for other in latest if other.index is not known.index]
     latest_sets[among] = [known, *others[: _SETS_KEPT - 1]]

@@ -14,9 +14,9 @@ from treequery.model.model import Model
 from treequery.queries.coverage import Coverage, coverage_of
 from treequery.queries.latest import latest
 from treequery.queries.query import Query
+from treequery.queries.site_index import SiteIndex, index_of_any
 from treequery.queries.structure import table_query
 from treequery.queries.values import values_of
-from treequery.runtime.lazy import Rebuilds
 from treequery.runtime.types import Array
 
 T = TypeVar("T")
@@ -42,17 +42,17 @@ def target_weights(
 
 
 def latest_weighted(
-    owner: Rebuilds,
-    targets: Positions | None,
-    given: object,
-    read: Callable[[], Array],
-    build: Callable[[Array], T],
+    index: SiteIndex, given: object, role: str, build: Callable[[SiteIndex, Array], T]
 ) -> T:
-    """The latest index of weights. A column cannot have changed, but others are read again."""
+    """What `build` made of the latest weights. A column cannot change; others are read again."""
     if given is None or isinstance(given, str):
-        return latest(owner, "weighted", [targets, given], lambda: build(read()))
-    weights = read()
-    return latest(owner, "weighted", [targets, weights], lambda: build(weights))
+        entry: tuple[object, T] | None = index.kept.get(build)
+        if entry is None or entry[0] != given:
+            weights = target_weights(index.model, index.sites, given, role)
+            entry = index.kept[build] = given, build(index, weights)
+        return entry[1]
+    weights = target_weights(index.model, index.sites, given, role)
+    return latest(index, f"{role} weights", [weights], lambda: build(index, weights))
 
 
 def plain_lengths(coverage: Coverage, dtype: np.dtype[Any]) -> Array:
@@ -81,8 +81,7 @@ def _totals(coverage: Coverage, weights: Array) -> Array:
     return found
 
 
-def _checked_totals(model: Model, weights: Array) -> Array:
-    coverage = coverage_of(model)
+def _checked_totals(coverage: Coverage, weights: Array) -> Array:
     if coverage.number == "float64" or weights.dtype.kind == "f":
         found = _totals(coverage, weights.astype(np.float64, copy=False))
         if not np.isfinite(found).all():
@@ -100,13 +99,9 @@ def _checked_totals(model: Model, weights: Array) -> Array:
     return _totals(coverage, weights)
 
 
+def _weighted_query(index: SiteIndex, weights: Array) -> Query:
+    return table_query(_checked_totals(index.coverage, weights))
+
+
 def total_distance_query(model: Model, targets: object, weights: object) -> Query:
-    positions = None if targets is None else model.forest.locate_set(targets)
-
-    def read() -> Array:
-        return target_weights(model, positions, weights)
-
-    def build(counts: Array) -> Query:
-        return table_query(_checked_totals(model, counts))
-
-    return latest_weighted(model, positions, weights, read, build)
+    return latest_weighted(index_of_any(model, targets, "all"), weights, "target", _weighted_query)

@@ -12,8 +12,8 @@ from treequery.kernels.parts import WALKER
 from treequery.kernels.sorting import Pairs, sort_stretches
 from treequery.limits import require_memory
 from treequery.model.model import Model
-from treequery.queries.counts import count_within
-from treequery.queries.radius import nodes_and_limits
+from treequery.queries.counts import count_rows
+from treequery.queries.cutoffs import nodes_and_limits
 from treequery.queries.results import Within
 from treequery.queries.site_index import SiteIndex, index_of_any
 from treequery.runtime.lazy import once
@@ -87,7 +87,7 @@ def within(model: Model, u: Any, radius: Any, sites: Any, among: str) -> Within:
     exact_size: dict[str, int] = {}
 
     def count_exactly() -> int:
-        size = int(count_within(index, nodes, limit).sum())
+        size = count_rows(index, nodes, limit)
         require_memory(size * _ROW_BYTES, f"a table of {size:,} rows")
         return size
 

@@ -14,7 +14,7 @@ from treequery.model.forest import Found
 from treequery.queries import within
 from treequery.queries.batch import UNNAMED
 from treequery.queries.coverage import coverage_of
-from treequery.queries.radius import limits
+from treequery.queries.cutoffs import limits
 from treequery.reports.columns import answer_column, ids_of, side_by_side
 from treequery.reports.tally import Tally
 from treequery.runtime import progress

@@ -2,6 +2,7 @@
 
 import decimal
 import numbers
+import struct
 import sys
 from typing import Any
 
@@ -15,6 +16,9 @@ from treequery.queries.coverage import Coverage, coverage_of
 from treequery.runtime.types import Array
 
 TOLERANCE = 1e-9  # a float distance this close to a radius, relatively, is within it
+_WIDEST = sys.float_info.max / 2  # of a float limit
+_FLOAT, _INTEGER = struct.Struct("d"), struct.Struct("q")
+_PLAIN_NUMBERS = (int, float, np.float64)
 
 
 def _is_radius(item: object) -> bool:
@@ -44,10 +48,19 @@ def limits(coverage: Coverage, radius: Any, what: str) -> Array:
     """In the shape of `radius`, as int64 or float64 like the lengths, and below `coverage.far`."""
     given = _checked(radius, what)
     if coverage.number == "float64":
-        widest = sys.float_info.max / 2
-        return np.asarray(np.asarray(np.minimum(given, widest), np.float64) * (1 + TOLERANCE))
+        return np.asarray(np.asarray(np.minimum(given, _WIDEST), np.float64) * (1 + TOLERANCE))
     whole = np.asarray(np.minimum(given, coverage.far), np.int64)
     return np.asarray(np.minimum(whole, coverage.far - 1))
+
+
+def limit_bits(coverage: Coverage, radius: Any) -> int | None:
+    """`limits` for one plain number, as an int64's bits, with no array made. Else None."""
+    if type(radius) not in _PLAIN_NUMBERS or not 0 <= radius < coverage.far or radius > _WIDEST:
+        return None
+    if coverage.number == "int64":
+        return int(radius)
+    bits: int = _INTEGER.unpack(_FLOAT.pack(radius * (1 + TOLERANCE)))[0]
+    return bits
 
 
 def nodes_and_limits(model: Model, u: Any, radius: Any) -> tuple[Array, Array]:

@@ -69,7 +69,7 @@ def race(along, peer, size, rng):
     ours, theirs = [], []
     for _ in range(RUNS):
         script = rng.integers(0, N, (4, STEPS))
-        steps = script.T.tolist() if size == 1 else script.reshape(4, -1, size).swapaxes(0, 1)
+        steps = zip(*(script.tolist() if size == 1 else script.reshape(4, -1, size)), strict=True)
         own, answers = timed(loop, along, steps)
         other, expected = timed(peer.play, size, script)
         assert np.array_equal(np.ravel(answers), expected)

@@ -11,7 +11,7 @@ import numpy as np
 
 from treequery.kernels.coding import Coding, encode
 from treequery.kernels.gather import ahead
-from treequery.kernels.heavy_paths import TILE
+from treequery.kernels.heavy_paths import PLACE, TILE
 from treequery.kernels.small_batches import EXACT_IN_FLOAT
 from treequery.kernels.steps import Batch, invoke
 from treequery.kernels.types import Positions
@@ -33,6 +33,7 @@ from treequery.runtime.types import Array, Bools, Bytes, Int64s, Object, OneOf
 FLOAT, GAP, UNUSED = 1, 2, 4
 
 _MOST_WORDS = 4096  # of the codes of one tile
+_FEW = 16  # changes; the later loops look ahead by themselves in a longer batch
 
 # How many cells of a column have each mark, and whether an integer may be too large for a float.
 CENSUS = np.dtype([("floats", "i8"), ("gaps", "i8"), ("may_round", "?")], align=True)
@@ -41,6 +42,7 @@ STATE = np.dtype(
         ("growth", "f8"),  # of the sum of the values' sizes, in the last update
         ("peak", "f8"),  # the most that it had grown on the way
         ("asked", "i8"),  # queries since then, but for those in small batches
+        ("places", "i8"),  # the address of the indexes' `HeavyPaths.place`, only to prefetch
         ("is_open", "?"),  # to updates that take no lock
     ],
     align=True,
@@ -53,7 +55,7 @@ _Health = Annotated[Array, HEALTH]
 _Items = Annotated[Array, OneOf("uint8", "int64")]
 
 _new_codes = on_stack(np.int64, _MOST_WORDS)
-_int32s_at = array_at(np.int32)
+_int32s_at, _places_at = array_at(np.int32), array_at(PLACE)
 
 
 class Store(NamedTuple):
@@ -187,6 +189,9 @@ def _is_plain(store: Store, change: Change) -> bool:
 @brief_kernel
 def apply(store: Store, followers: Object, change: Change) -> bool:
     """Make a plain change, or else none. `followers` is a list of tuples: a held `follow` first."""
+    for i in range(smaller(len(change.positions), _FEW)):  # to wait for all of these at once
+        prefetch(store.words, change.positions[i])
+        prefetch(_places_at(store.state[0]["places"], 0), change.positions[i])
     if not _is_plain(store, change):
         return False
     _write_cells(store, change)

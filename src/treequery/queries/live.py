@@ -199,6 +199,7 @@ class Live:
     def _build(self, plan: Plan, values: Settled) -> Index:
         table = allocate(2 * len(plan.codes), plan.operation.summary)
         segments = Segments(self.paths(), table, not self.on_edges)
+        self._state["places"] = segments.layout.place.ctypes.data
         plan.kernels.fill(segments, plan.codes)
         health, (low, high, room) = np.zeros(1, HEALTH), plan.leeway
         if math.isfinite(room):

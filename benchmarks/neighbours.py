@@ -13,7 +13,7 @@ from scipy.sparse import csgraph, csr_array
 import treequery as tq
 from benchmarks import inputs
 from benchmarks.harness import best, both, figure, ms, row, table, times
-from treequery.queries import site_sets
+from benchmarks.references import passes_for_sets
 
 N = 10**6
 CHECKED = 2  # answers of each job that are compared with `distance` to every node
@@ -79,10 +79,9 @@ def count_within(tree, rng):
 
 def covering_radius(tree, rng):
     """Speed-ups over a pass for each set: with the index built, and with its building."""
-    tree, sets = tree.with_lengths(tree.lengths), rng.integers(0, len(tree), (10_000, 10))
-    usual, site_sets.NODES_PER_SITE = site_sets.NODES_PER_SITE, len(tree)
-    passes, expected = best(partial(tree.covering_radius, sets[:20]), 2)
-    site_sets.NODES_PER_SITE = usual
+    sets = rng.integers(0, len(tree), (10_000, 10))
+    passes, expected = best(partial(passes_for_sets.covering_radius, tree, sets[:20]), 2)
+    tree = tree.with_lengths(tree.lengths)
     first, later, found = first_and_later(partial(tree.covering_radius, sets))
     assert np.allclose(found[:20], expected)
     return [passes * len(sets) / 20 / seconds for seconds in (later, first)]
@@ -125,7 +124,7 @@ def run(options):
         *("shape", "d, ns", "10 nearest of 10^5, a node (40)"),
         *("`within`, a result (5)", "with its index"),
         *("`count_within`, a query (200)", "its index, a node (300)"),
-        *("`covering_radius` of 10^4 sets of 10, against passes (300x)", "with its index"),
+        *("`covering_radius` of 10^4 sets of 10, against commit 2e49803 (300x)", "with its index"),
     )
     for shape, parent in shapes.items():
         row(shape, *searches(parent, rng))

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import treequery as tq
+import treequery.queries.totals as totals
 from shapes import SHAPES, near_and_far_pairs, twins
-from treequery.queries import totals
 
 SIZES = (1, 2, 9, 200)
 

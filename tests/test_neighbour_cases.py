@@ -11,11 +11,12 @@ import pandas as pd
 import pytest
 
 import treequery as tq
+import treequery.queries.within as within
 from shapes import parents_of, twins
 from treequery import limits
 from treequery.api.base import model_of
 from treequery.model.forest import Found
-from treequery.queries import site_index, within
+from treequery.queries import site_index
 from treequery.queries.batch import UNNAMED
 
 
@@ -271,3 +272,17 @@ def test_threads_count_one_query_at_a_time():
     with ThreadPoolExecutor(4) as pool:
         runs = pool.map(lambda _: [tree.count_within(u, 1.5) for u in range(300)], range(20))
         assert list(runs) == [expected] * 20
+
+
+@pytest.mark.parametrize("default", [None, -1, 0.5, "none"])
+def test_a_default_gives_a_few_nodes_the_dtypes_of_a_large_batch(default):
+    forest = tq.Tree.from_parents([-1, 0, -1], [0, 3, 0])
+    whole = forest.nearest_site([0], default=default)
+    for found, expected in zip(
+        forest.nearest_site(0, [0, 1, 2], default=default), whole, strict=True
+    ):
+        np.testing.assert_array_equal(found, expected, strict=True)
+    assert repr(forest.nearest_site(0, 1, default=default).distance) == "3.0"
+    assert forest.nearest_site(0, 2, default=default) == (default, math.inf)
+    with pytest.raises(tq.RangeError):
+        forest.with_lengths([0, 2**53 + 1, 0]).nearest_site(0, 1, default=default)

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import treequery as tq
+import treequery.queries.site_sets as site_sets
 from naive import Naive
 from shapes import SHAPES, all_forests, twins
-from treequery.queries import site_sets
 
 
 def check(tree, distances, sets, targets, is_float=False):

@@ -134,9 +134,8 @@ def add_between(
         is_kept = kept[unsigned(at)] == x
         after["total"], after["lost"], after["node"] = total, lost, choose(is_kept, 0, x)
         lower[unsigned(count)] = at
-        sums[unsigned(count)] = choose(
-            lost == lost, total + lost, total
-        )  # `lost` is NaN beside inf
+        is_finite = lost == lost  # it is NaN beside an infinite total
+        sums[unsigned(count)] = choose(is_finite, total + lost, total)
         count += is_kept & goes_on
     return count
 

@@ -15,6 +15,7 @@ from treequery.model.columns.stored import take_cells
 from treequery.model.forest import Forest
 from treequery.model.ids import Ids, IntegerIds, TextIds
 from treequery.model.model import Model
+from treequery.runtime.arrays import empty, zeros
 from treequery.runtime.types import Array, Int32s
 
 _MANY = 16  # a selection of more than one node in so many is sorted by counting
@@ -34,8 +35,8 @@ def in_row_order(old: Forest, chosen: Positions) -> tuple[Rows, Positions, Rows]
     """
     old_row, size = take(old.row, chosen), len(chosen)
     if size * _MANY > len(old):
-        row, position, old_rows = (np.empty(size + 1, np.int32) for _ in range(3))
-        cuts.number_rows(old_row, np.zeros(len(old), np.int32), row, position, old_rows)
+        row, position, old_rows = (empty(size + 1, np.int32) for _ in range(3))
+        cuts.number_rows(old_row, zeros(len(old), np.int32), row, position, old_rows)
         return row[:size], position[:size], old_rows[: size - 1]
     position, old_rows = sorted_with_index(old_row[1:])
     position += 1

@@ -1,6 +1,7 @@
 """A column for each level above some nodes: the ranks of a taxon, or the depths of an org chart."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -155,9 +156,9 @@ def _by_column(model: Model, u: Array, by: str, wanted: list[Any] | None) -> Fin
     if wanted is None:
         wanted = once(model.kept, (_by_column, by), lambda: _from_the_root_down(forest, levels))
     if absent := [name for name in wanted if not levels.numbers.get(_spelling(name))]:
-        listed = ", ".join(map(repr, levels.names[:_LISTED])) + ", ..." * (
-            len(levels.names) > _LISTED
-        )
+        listed = ", ".join(map(repr, levels.names[:_LISTED]))
+        if len(levels.names) > _LISTED:
+            listed += ", ..."
         errors.warn(
             f"no node has the {by} {' or '.join(map(repr, absent))}, so that level is null in every"
             f" row; the column holds: {listed or 'nothing'}"
@@ -171,7 +172,7 @@ def _by_column(model: Model, u: Array, by: str, wanted: list[Any] | None) -> Fin
         rollups.nearest_marked(layout.parent, level == number, table)
         return take(layout.source, take(table, found))
 
-    return {str(name): lambda name=name: nearest(name) for name in wanted}  # type: ignore[misc]
+    return {str(name): partial(nearest, name) for name in wanted}
 
 
 def _by_depth(forest: Forest, u: Array, wanted: list[Any] | None) -> Finders:
@@ -187,7 +188,7 @@ def _by_depth(forest: Forest, u: Array, wanted: list[Any] | None) -> Finders:
         return np.where(depths < depth, 0, forest.climb(u, np.maximum(depths - depth, 0), True))
 
     chosen = step_counts(wanted, "a depth in levels").tolist()
-    return {str(depth): lambda depth=depth: at_depth(depth) for depth in chosen}  # type: ignore[misc]
+    return {str(depth): partial(at_depth, depth) for depth in chosen}
 
 
 def _require_room(rows: int, levels: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from treequery.errors import InputError
-from treequery.inputs.cells import EXACT_IN_FLOAT, step_counts
+from treequery.inputs.cells import exact_in_float, step_counts
 from treequery.kernels import best_first, rankings, steps
 from treequery.kernels.gather import take
 from treequery.kernels.parts import WALKER
@@ -27,8 +27,6 @@ from treequery.runtime.types import Array
 _WIDEST_RANKING = 33
 _MOST_RANKED = 1 << 27
 
-_ONE_NODE = (int, str, np.integer)
-_USUAL_DEFAULTS = (type(None), int, str)
 _SHORT_LIST = 1000  # sites; a few such lists need no check of memory
 _make_tuple = tuple.__new__  # twice as quick as a named tuple's own constructor
 
@@ -41,34 +39,35 @@ def _number(index: SiteIndex) -> str:
 
 
 @kept
-def _first_query(index: SiteIndex) -> Query:
-    """`(distance, site)` for a few nodes, in one compiled call."""
+def _site_and_distance(index: SiteIndex) -> tuple[Query, Query]:
     site, distance = index.nearest
-    bits = distance.view(np.int64) if distance.dtype.kind == "f" else distance
     reads: list[steps.Step] = [
-        (steps.read_values, bits),
         (steps.read_nodes, steps.NodeTable(site, is_far_end=False)),
         (steps.mark_lacking, steps.Signs(no_node=True)),
     ]
-    return Query(reads, "u", [_number(index), index.forest.names], result=tuple)
+    return Query(reads, "u", [index.forest.names]), table_query(distance)
+
+
+@kept
+def _distance_or_inf(index: SiteIndex) -> Query | None:
+    """With a default, distances are floats. None if some would not be exact."""
+    site, distance = index.nearest
+    if distance.dtype.kind == "i" and not exact_in_float(distance[site > 0]):
+        return None
+    return table_query(np.where(site > 0, distance, math.inf))
 
 
 def _nearest_to_few(index: SiteIndex, u: Any, default: Any) -> Any:
-    """For a few nodes with no default, or for one with a usual default. Else NotImplemented."""
-    if default is RAISE:
-        found = _first_query(index).ask_if_small(index.forest, RAISE, u)
-        return found if found is NotImplemented else _make_tuple(NearestSite, found[::-1])
-    if not (isinstance(u, _ONE_NODE) and type(default) in _USUAL_DEFAULTS):
-        return NotImplemented
-    found = _first_query(index).ask_if_small(index.forest, None, u)
-    if found is NotImplemented:
-        return found
-    distance, site = found
-    if site is None:
-        return _make_tuple(NearestSite, (default, math.inf))
-    if abs(distance) > EXACT_IN_FLOAT:
-        return NotImplemented
-    return _make_tuple(NearestSite, (site, float(distance)))
+    """Or NotImplemented. Each field takes one compiled call."""
+    site_query, distance_query = _site_and_distance(index)
+    site = site_query.ask_if_small(index.forest, default, u)
+    if site is NotImplemented:
+        return site
+    if default is not RAISE:
+        if (as_floats := _distance_or_inf(index)) is None:
+            return NotImplemented
+        distance_query = as_floats
+    return _make_tuple(NearestSite, (site, distance_query.ask(index.forest, RAISE, u)))
 
 
 @kept

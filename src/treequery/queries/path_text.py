@@ -96,9 +96,7 @@ class PathTexts:
     def strs(self) -> Array:
         self._require_room(_BYTES_A_STR)
         texts, line = np.empty(len(self.u), object), self._line()
-        for lo in range(
-            0, len(texts), self.chunk
-        ):  # on one thread, since making a str needs the GIL
+        for lo in range(0, len(texts), self.chunk):  # on one thread: making a str needs the GIL
             part = self.u[lo : lo + self.chunk], self.places[lo : lo + self.chunk]
             if not kernels.write_strs(self.spelling, line, *part, addresses(texts)):
                 raise TooLargeError(f"memory ran out in the text of {len(texts):,} paths")

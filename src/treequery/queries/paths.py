@@ -60,10 +60,8 @@ def paths(forest: Forest, u: object, v: object, default: object) -> Paths:
     rows = int(starts[-1])
     require_memory(rows * _BYTES_A_ROW, f"a table of {rows:,} rows, one for each node of a route,")
     names = forest.names.values if default is RAISE else None  # a default decides the dtype later
-    query, node = (
-        np.empty(rows, np.int64),
-        np.empty(rows, np.int32 if names is None else names.dtype),
-    )
+    query = np.empty(rows, np.int64)
+    node = np.empty(rows, np.int32 if names is None else names.dtype)
 
     def write(lo: int, hi: int) -> None:
         part = slice(starts[lo], starts[hi])

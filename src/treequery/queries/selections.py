@@ -19,6 +19,7 @@ from treequery.model.ids import Ids
 from treequery.model.model import Model
 from treequery.queries.merging import merged_lengths
 from treequery.queries.rollups import child_counts
+from treequery.runtime.arrays import empty
 from treequery.runtime.threads import together
 from treequery.runtime.types import Array
 
@@ -34,14 +35,14 @@ def in_preorder(*parts: Array) -> Array:
 
 def hung(forest: Forest, chosen: Array) -> cuts.Layout:
     """The selection as a forest, in which each node hangs from its nearest chosen ancestor."""
-    layout = cuts.Layout(chosen, np.empty_like(chosen), np.empty_like(chosen))
+    layout = cuts.Layout(chosen, empty(len(chosen), np.int32), empty(len(chosen), np.int32))
     cuts.hang(forest.end, layout)
     return layout
 
 
 def filled(forest: Forest, chosen: Array) -> Array:
     """The selection, with every node that has a chosen one both above it and below it."""
-    count = cuts.fill_between(forest.parent, forest.end, chosen, np.empty(0, np.int32))
+    count = cuts.fill_between(forest.parent, forest.end, chosen, _NONE)
     between = np.zeros(count, np.int32)
     cuts.fill_between(forest.parent, forest.end, chosen, between)
     return between
@@ -93,8 +94,8 @@ def simplify(model: Model, keep: object) -> Model:
     count = int(np.count_nonzero(stays))
     if count == len(stays) and forest.edges is None:
         return model
-    layout = cuts.Layout._make(np.empty(count, np.int32) for _ in cuts.Layout._fields)
-    nearest, between = (np.empty(len(stays), np.int32) for _ in range(2))
+    layout = cuts.Layout._make(empty(count, np.int32) for _ in cuts.Layout._fields)
+    nearest, between = (empty(len(stays), np.int32) for _ in range(2))
     merging = cuts.hang_marked(forest.parent, stays, nearest, layout, between)
     return _restricted(model, layout, between[:merging])
 

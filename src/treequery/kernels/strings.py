@@ -39,7 +39,7 @@ NOT_AN_INTEGER, AS_PRINTED, AS_FLOAT = range(3)
 _ZERO, _MINUS, _POINT, _COMMA = b"0-.,"
 _INT64_MAX = 2**63 - 1
 
-_AHEAD = 32  # objects between asking for one and reading it; a power of 2
+_AHEAD = 64  # objects between asking for one and reading it; a power of 2
 _new_objects = on_stack(np.int64, _AHEAD)
 _bytes_at, _int32s_at = array_at(np.uint8), array_at(np.int32)
 
@@ -67,15 +67,15 @@ def _is_null(validity: int, row: int) -> bool:
 
 
 @inline
-def _arrow_string(chunk: ArrowChunk, at: int) -> tuple[int, int]:
+def _arrow_string(chunk: ArrowChunk, width: int, at: int) -> tuple[int, int]:
     """The address and the size of the string whose view or offset is at this address."""
-    if chunk.width == VIEW:
+    if width == VIEW:
         view = _int32s_at(at, 4)
         size, buffer, offset = view[0], view[2], view[3]
-        is_inside = size <= _IN_VIEW
-        text = peek(chunk.buffers + 8 * choose(is_inside, 0, 2 + buffer))
-        return choose(is_inside, at + 4, text + offset), size
-    if chunk.width == 8:
+        if size <= _IN_VIEW:
+            return at + 4, size
+        return peek(chunk.buffers + 8 * (2 + buffer)) + offset, size
+    if width == 8:
         return peek(chunk.buffers + 16) + peek(at), peek(at + 8) - peek(at)
     offsets = _int32s_at(at, 2)
     return peek(chunk.buffers + 16) + offsets[0], offsets[1] - offsets[0]
@@ -87,7 +87,7 @@ def _append(data: Array, start: int, source: int, size: int) -> int:
     if size > 0 and (source + size - 1) & (_PAGE - 1) < _PAGE - _SLACK:  # what follows is readable
         put_word(data, start, peek(source))
         put_word(data, start + 8, peek(source + 8))
-        at = 16
+        at = _SLACK
         while at < size:
             put_word(data, start + at, peek(source + at))
             at += 8
@@ -98,19 +98,29 @@ def _append(data: Array, start: int, source: int, size: int) -> int:
     return start + size + 1
 
 
-@kernel
-def pack_arrow(chunk: ArrowChunk, data: Bytes, starts: Int64s) -> int:
-    """As `pack`. A null becomes the empty string."""
-    validity = peek(chunk.buffers) if chunk.has_nulls else 0
-    at, start = peek(chunk.buffers + 8) + chunk.width * chunk.first, starts[0]
+@inline
+def _pack_rows(chunk: ArrowChunk, width: int, validity: int, data: Array, starts: Array) -> int:
+    at, start = peek(chunk.buffers + 8) + width * chunk.first, starts[0]
     for i in range(chunk.rows):
         source = size = 0
         if not _is_null(validity, chunk.first + i):
-            source, size = _arrow_string(chunk, at + chunk.width * i)
+            source, size = _arrow_string(chunk, width, at + width * i)
         if start + size + _SLACK > len(data):
             return i
         starts[i + 1] = start = _append(data, start, source, size)
     return chunk.rows
+
+
+@kernel
+def pack_arrow(chunk: ArrowChunk, data: Bytes, starts: Int64s) -> int:
+    """As `pack`. A null becomes the empty string."""
+    if chunk.has_nulls:
+        return _pack_rows(chunk, chunk.width, peek(chunk.buffers), data, starts)
+    if chunk.width == VIEW:  # with constants, each layout gets a tight loop of its own
+        return _pack_rows(chunk, VIEW, 0, data, starts)
+    if chunk.width == 8:
+        return _pack_rows(chunk, 8, 0, data, starts)
+    return _pack_rows(chunk, 4, 0, data, starts)
 
 
 @inline

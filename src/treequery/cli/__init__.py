@@ -66,6 +66,7 @@ def run() -> NoReturn:
     """`main` as a process that starts and ends quickly: no garbage collection and no teardown."""
     gc.disable()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("NUMBA_OPT", "0")  # a checkout then optimises each kernel just once
     threads = os.environ.get("TREEQUERY_THREADS", "")
     if threads.isdecimal() and int(threads):
         os.environ.setdefault("POLARS_MAX_THREADS", threads)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from treequery.errors import InputError
-from treequery.inputs.cells import Cells, column, first_true, numeric
+from treequery.inputs.cells import Cells, cells, column, first_true, numeric
 from treequery.inputs.libraries import is_pandas_series, mask_or_none
 from treequery.kernels.types import Positions
 from treequery.model import keys
@@ -46,12 +46,25 @@ def numbers_by_row(model: Model, given: Any, on_edges: bool, what: str) -> Cells
     """
     if not isinstance(given, str):
         return by_row(model.forest, given, on_edges, what)
-    if model.forest.edges is not None and model.columns[given].on_edges != on_edges:
+    _require_place(model, given, on_edges)
+    return numeric(model.columns.numbers(given), f"the cells of the column {given!r}")
+
+
+def cells_by_row(model: Model, given: Any, on_edges: bool, what: str) -> Cells:
+    """As `numbers_by_row`, for values of any type."""
+    if isinstance(given, str):
+        _require_place(model, given, on_edges)
+        return cells(model.columns.array(given))
+    values, rows, count = _with_rows(model.forest, given, on_edges, what)
+    return values if rows is None else placed_in(rows, count, values)
+
+
+def _require_place(model: Model, name: str, on_edges: bool) -> None:
+    if model.forest.edges is not None and model.columns[name].on_edges != on_edges:
         own, asked = ("nodes", "edges") if on_edges else ("edges", "nodes")
         raise InputError(
-            f"the column {given!r} of this edge list is on the {own}, and has no cells for {asked}"
+            f"the column {name!r} of this edge list is on the {own}, and has no cells for {asked}"
         )
-    return numeric(model.columns.numbers(given), f"the cells of the column {given!r}")
 
 
 def rows_of(forest: Forest, given: Any, on_edges: bool, what: str) -> tuple[Array | None, int]:
@@ -61,13 +74,22 @@ def rows_of(forest: Forest, given: Any, on_edges: bool, what: str) -> tuple[Arra
     return keys.node_rows(forest, given, what) if keys.has_keys(given) else None, len(forest)
 
 
-def by_row(forest: Forest, given: Any, on_edges: bool, what: str) -> Cells:
-    """Numbers in row order, from an array, a mapping or a pandas Series."""
+def _with_rows(
+    forest: Forest, given: Any, on_edges: bool, what: str
+) -> tuple[Cells, Array | None, int]:
+    """The values without their keys, and what `rows_of` says of them."""
     rows, count = rows_of(forest, given, on_edges, what)
     if rows is None:
         each = "edge" if on_edges and forest.edges is not None else "node"
-        return numeric(column(given, f"{what}, one for each {each}", count), what)
-    return placed_in(rows, count, numeric(column(keys.without_keys(given), what), what))
+        return column(given, f"{what}, one for each {each}", count), None, count
+    return column(keys.without_keys(given), what), rows, count
+
+
+def by_row(forest: Forest, given: Any, on_edges: bool, what: str) -> Cells:
+    """Numbers in row order, from an array, a mapping or a pandas Series."""
+    values, rows, count = _with_rows(forest, given, on_edges, what)
+    numbers = numeric(values, what)
+    return numbers if rows is None else placed_in(rows, count, numbers)
 
 
 def placed_in(rows: Array, count: int, values: Cells) -> Cells:

@@ -5,12 +5,10 @@ from typing import Any
 import numpy as np
 
 from treequery.api.types import Values
-from treequery.errors import InputError
-from treequery.inputs.cells import cells, column, gaps, unboxed
-from treequery.model import keys
-from treequery.model.columns.stored import sources, take_from_array
+from treequery.inputs.cells import gaps, unboxed
+from treequery.model.columns.stored import take_from_array
 from treequery.model.invented import invented_ids, labels_of
-from treequery.model.matching import rows_of
+from treequery.model.matching import cells_by_row
 from treequery.model.model import Model
 from treequery.plotting.pictures import wrapped
 from treequery.runtime.types import Array
@@ -22,25 +20,7 @@ def cells_by_position(
     """Values of any type, in any form that per-node values take. Also where the gaps are."""
     forest = model.forest
     rows = forest.edge_row if on_edges else forest.row
-    if isinstance(given, str):
-        if forest.edges is not None and model.columns[given].on_edges != on_edges:
-            asked = "edges" if on_edges else "nodes"
-            raise InputError(
-                f"{what} are for {asked}, and the column {given!r} has no cells for them"
-            )
-        source = cells(model.columns.array(given))
-    elif keys.has_keys(given):
-        source = column(keys.without_keys(given), what)
-        own_rows, count = rows_of(forest, given, on_edges, what)
-        assert own_rows is not None
-        rows = sources(own_rows, count)[rows]
-    else:
-        is_by_edge = on_edges and forest.edges is not None
-        source = column(
-            given,
-            f"{what}, one for each {'edge' if is_by_edge else 'node'}",
-            forest.rows if is_by_edge else len(forest),
-        )
+    source = cells_by_row(model, given, on_edges, what)
     has_no_cell = (rows < 0) | (forest.depth == 0 if on_edges else False)
     has_no_cell[0] = True
     taken = take_from_array(unboxed(source), rows, has_no_cell)

@@ -11,7 +11,6 @@ import xlsxwriter
 import treequery as tq
 from processes import TOWNS, TRIPS
 from treequery.io import files
-from treequery.io.tables import reading
 from treequery.plotting import pictures
 
 AGGREGATES = "max_rise", "max_fall", "min", "max", "sum", "mean", "product"
@@ -278,7 +277,8 @@ def by_distance(tree, sites, exclude_self):
 @pytest.mark.parametrize("exclude_self", [False, True])
 @pytest.mark.parametrize(("k", "radius"), [(3, None), (None, 45), (2, 45)])
 def test_long_tables_of_neighbours(cli, towns, monkeypatch, k, radius, exclude_self):
-    monkeypatch.setattr(reading, "ROWS_PER_CHUNK", 7)
+    monkeypatch.setattr("treequery.reports.neighbours.ROWS_PER_CHUNK", 7)
+    monkeypatch.setattr("treequery.reports.columns.ROWS_PER_CHUNK", 7)
     options = [f"-k{k}"] * bool(k) + [f"--within={radius}"] * bool(radius)
     rows = cli("nearest", *TOWNS, "tips", *options, *["--exclude-self"] * exclude_self).rows
     assert [(row["town"], int(row["distance"])) for row in rows] == [
@@ -557,5 +557,5 @@ def test_a_bare_memory_error_has_a_message(cli, monkeypatch):
     def run_out(*_):
         raise MemoryError
 
-    monkeypatch.setattr(reading, "read", run_out)
+    monkeypatch.setattr("treequery.io.tables.reading.read", run_out)
     assert cli("info", *TOWNS).refusal == "Error: there is not enough memory\n"

@@ -85,3 +85,12 @@ def test_faults_are_placed(database, write, tmp_path):
     with pytest.raises(FileNotFoundError):
         tq.read(tmp_path / "absent.db", **NAMES)
     assert not (tmp_path / "absent.db").exists()
+
+
+def test_only_geometries_are_left_out_for_their_type(database):
+    path = database(
+        """CREATE TABLE t (id, parent, km FLOATING POINT, seen APPOINTMENT, at MULTIPOINT);
+        INSERT INTO t VALUES (1, NULL, 2.5, 3, NULL);""",
+        "known-by-its-opening.sqlite3",
+    )
+    assert tq.read(path, **NAMES).columns == ["km", "seen"]

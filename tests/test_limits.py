@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import re
 import zipfile
 
 import numpy as np
@@ -11,6 +10,7 @@ import pytest
 import treequery as tq
 from processes import TOWNS, command, finish, output_of, script
 from treequery import limits
+from treequery.io import files
 
 CAPS = {"limits": "ulimit -v 4000000; ulimit -t 60", "env": {"TREEQUERY_THREADS": 2}}
 NAMES = ["--node=id", "--parent=up"]
@@ -23,8 +23,16 @@ def refusal(*words):
 
 
 def bomb(start, unit):
-    """A few megabytes that inflate to 8 GB."""
-    return gzip.compress(start) + gzip.compress(unit * ((8 << 20) // len(unit))) * 1000
+    """A megabyte that inflates to 1 GB."""
+    return gzip.compress(start) + gzip.compress(unit * ((1 << 20) // len(unit))) * 1000
+
+
+@pytest.fixture
+def low_limits(monkeypatch):
+    """So that a test inflates little before it is refused."""
+    monkeypatch.setattr(files, "BLOCK", 1 << 16)
+    monkeypatch.setattr(limits, "FREE_INFLATED_BYTES", 1 << 18)
+    monkeypatch.setattr("treequery.io.tables.delimited.MAX_ROW_BYTES", 1 << 20)
 
 
 @pytest.mark.parametrize(
@@ -36,15 +44,25 @@ def bomb(start, unit):
         ("t.swc.gz", b"1 1 0 0 0 1 -1\n", b"\n"),
     ],
 )
-def test_a_gzip_bomb_as_the_tree(write, name, start, unit):
+def test_a_gzip_bomb_as_the_tree(cli, low_limits, write, name, start, unit):
     path = write(name, bomb(start, unit))
-    assert re.search("past the limit|of memory", refusal("info", path, *NAMES * ("csv" in name)))
+    assert "past the limit" in cli("info", path, *NAMES * ("csv" in name)).refusal
 
 
-def test_a_gzip_bomb_as_other_input(write):
+def test_a_gzip_bomb_of_which_one_tree_is_wanted(cli, low_limits, write):
+    path = write("t.nwk.gz", bomb(b"(", b"a,"))
+    assert "inflates to over" in cli("info", path, "--tree=1").refusal
+
+
+def test_a_gzip_bomb_as_other_input(cli, low_limits, write):
     path = write("in.gz", bomb(b"a,b\n", b"1"))
-    assert "past the limit" in refusal("solve", "hotels", path)
-    assert "past the limit" in refusal("pairs", *TOWNS, path, "--get=hops")
+    assert "past the limit" in cli("solve", "hotels", path).refusal
+    status, _, err = cli("pairs", *TOWNS, path, "--get=hops")
+    assert status == 2 and "past the limit" in err
+
+
+def test_a_gzip_bomb_meets_the_real_limit_in_little_memory(write):
+    assert "past the limit" in refusal("info", write("t.nwk.gz", bomb(b"(", b"a,")))
 
 
 def test_a_workbook_bomb(tmp_path):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from treequery.api.base import model_of
 from treequery.api.tree import Tree
 from treequery.api.types import Count, Nodes, Place
 from treequery.errors import InputError, MissingExtraError, placed
@@ -120,6 +121,7 @@ def dask_pairs(
         import dask
     except ImportError:
         raise MissingExtraError.of("dask", "Dask") from None
+    model_of(tree)  # refuses what is no tree
     if not hasattr(frame, "map_partitions"):
         raise InputError(f"frame must be a Dask DataFrame, not {type(frame).__name__}")
     labels = list(frame.columns)

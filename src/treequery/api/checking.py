@@ -1,7 +1,6 @@
 """`check`: every fault of a file or a frame that should hold a tree."""
 
-import os
-from typing import IO, TYPE_CHECKING, Literal, cast
+from typing import IO, TYPE_CHECKING, Literal
 
 from treequery.api.building import Frame
 from treequery.api.types import FilePath, Node, Nodes
@@ -82,8 +81,8 @@ def check(
 
     roles = Roles(node, parent, length, source, target, root, missing_parents, paths)
     options = ReadOptions(format, tree, sheet, layer, encoding, decimal, drop_duplicates)
-    if isinstance(data, str | os.PathLike) or hasattr(type(data), "read"):
-        return checking.check_file(cast(files.Source, data), roles, options)
+    if files.is_source(data):
+        return checking.check_file(data, roles, options)
     for name, given in (options._asdict() | {"paths": paths}).items():
         if given is not None and given is not False:
             raise InputError(f"{name} applies to a file, and this is a frame: leave it out")

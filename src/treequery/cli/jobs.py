@@ -12,7 +12,6 @@ import polars as pl
 import treequery as tq
 from treequery.api.neighbours import Among
 from treequery.api.types import Place
-from treequery.cli.drawing import plot
 from treequery.cli.options import Amendments, TreeFile
 from treequery.cli.workspace import Workspace, protect
 from treequery.errors import InputError
@@ -209,6 +208,12 @@ def place(
     table = pl.DataFrame({"site": pl.Series(sites.tolist(), dtype=kind)})
     work.write([table.with_columns(pl.Series(score_name, [score] * len(sites)))])
     work.notes.append(f"{len(sites)} new site{'s' * (len(sites) != 1)}; {score_name} {score:.12g}")
+
+
+def plot(work: Workspace, **options: object) -> None:
+    from treequery.cli import drawing
+
+    drawing.plot(work, **options)
 
 
 _JOBS: dict[str, Callable[..., None]] = {

@@ -236,13 +236,15 @@ def step_counts(value: Any, what: str) -> Array:
     """A count of edges, of any shape, as int64. One past int64 is as good as its largest value."""
     source = cells(value)
     data, bad = integers(source)
+
+    def refusal(problem: str, index: int) -> InputError:
+        return InputError(f"{what} must {problem}", index if data.ndim else None)
+
     for index in () if bad is None else np.flatnonzero(bad).tolist():
         item = source.item(index)
         if not isinstance(item, int | float) or is_bool(item) or not 2**24 <= item < np.inf:
-            raise InputError(f"{what} must be a whole number, not {item!r}", int(index))
+            raise refusal(f"be a whole number, not {item!r}", index)
         data.flat[index] = INT64.max if item > INT64.max else int(item)
     if data.size and data.min() < 0:
-        raise InputError(
-            f"{what} must not be negative, but one is {data.min()}", int(data.argmin())
-        )
+        raise refusal(f"not be negative, but one is {data.min()}", int(data.argmin()))
     return data.astype(np.int64, copy=False)

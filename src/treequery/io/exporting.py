@@ -149,9 +149,12 @@ def write_table(model: Model, path: files.FilePath | None) -> None:
     writing.write([table], path)
     lost = _listed("the columns whose cells are not plain values", unfit)
     lost += _lost_in_any_table(model, table, length)
+    texts = [column for column in table if column.dtype == pl.String]
     if is_sheet:
-        texts = [column for column in table if column.dtype == pl.String]
         padded = [text.name for text in texts if writing.has_outer_spaces(text)]
         lost += _listed("the spaces around text, once it is read from a sheet", padded)
+    else:
+        broken = [text.name for text in texts if text.str.contains("\r", literal=True).any()]
+        lost += _listed("carriage returns, which are read as line feeds", broken)
     if lost:
         errors.warn(f"a plain table does not keep {'; '.join(lost)}. A .parquet file keeps more")

@@ -8,7 +8,7 @@ import io
 import os
 import sys
 from collections.abc import Iterator
-from typing import IO, Any, TypeAlias, cast
+from typing import IO, Any, TypeAlias, TypeGuard, cast
 
 from treequery.errors import InputError, MissingFileError
 from treequery.limits import require_modest_inflation, require_room_for_text
@@ -46,11 +46,14 @@ class _OpenPipe(os.PathLike[str]):
         return os.fspath(self._path)
 
 
+def is_source(value: object) -> TypeGuard[Source]:
+    """Whether it is a path or an open file. A pandas frame's `read` would be a column."""
+    return isinstance(value, str | os.PathLike) or callable(getattr(value, "read", None))
+
+
 def name_of(source: Source) -> str:
-    if source == STANDARD_INPUT:
-        return "standard input"
     if isinstance(source, str | os.PathLike) and not isinstance(source, _Copy):
-        return os.fspath(source)
+        return "standard input" if source == STANDARD_INPUT else os.fspath(source)
     name = getattr(source, "name", None)
     return name if isinstance(name, str) and name else "the open file"
 
@@ -102,10 +105,8 @@ def on_disk(source: Source, encoding: str | None = None) -> Iterator[FilePath]:
                 yield source
                 return
             stream = stack.enter_context(open_bytes(source))
-        elif hasattr(source, "read"):
-            stream = source
         else:
-            raise InputError(f"expected a path or an open file, not {type(source).__name__}")
+            stream = source
         import tempfile
 
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="treequery-"))
@@ -193,9 +194,16 @@ def opening(path: FilePath, encoding: str | None) -> str:
 
 
 def blocks(
-    path: FilePath, kept: bool = True, encoding: str | None = None, errors: str = "strict"
+    path: FilePath,
+    kept: bool = True,
+    encoding: str | None = None,
+    errors: str = "strict",
+    any_length: bool = False,
 ) -> Iterator[str]:
-    """The text of a file, with any line end as `\\n`. `kept`: all of it must fit memory."""
+    """The text of a file, with any line end as `\\n`.
+
+    `kept`: all of it must fit memory. `any_length`: a gzip file may inflate without limit.
+    """
     with (
         open_bytes(path) as raw,
         _unpacking(raw, path) as file,
@@ -205,8 +213,9 @@ def blocks(
         while text := reader.read(BLOCK):
             text = text if total else text.removeprefix(_BYTE_ORDER_MARK)
             total += len(text)
-            if kept:
+            if not any_length:
                 require_modest_inflation(raw.tell() if size else total, total)
+            if kept:
                 require_room_for_text(max(total, size))
             if size:
                 progress.report(f"reading {os.path.basename(name_of(path))}", raw.tell() / size)

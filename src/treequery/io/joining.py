@@ -1,6 +1,5 @@
 """Add the columns of a frame, a dict or a file to a tree."""
 
-import os
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -36,7 +35,7 @@ def with_columns(
 ) -> Model:
     """`table` is a frame, a dict of columns, a file, or a `Table` that is read already."""
     join = _Join(model, is_edges(on), skip_unknown)
-    if isinstance(table, str | os.PathLike) or hasattr(type(table), "read"):
+    if files.is_source(table):
         columns = join.file(table, id, options)
     elif options != NO_OPTIONS:
         raise InputError("format, sheet, layer, encoding and decimal are for a file")

@@ -69,3 +69,6 @@ PARQUET = ("decimal", "drop_duplicates")
 TEXT_TABLE = (*PARQUET, "encoding")
 WORKBOOK = (*PARQUET, "sheet")
 DATABASE = (*PARQUET, "layer")
+
+DATABASE_SUFFIXES = ("gpkg", "sqlite", "db")
+TEXT_SUFFIXES = ("csv", "tsv", "txt")

@@ -13,7 +13,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from treequery.errors import InputError, placed
 from treequery.io import files
-from treequery.io.options import DATABASE, PARQUET, TEXT_TABLE, WORKBOOK, ReadOptions, Roles
+from treequery.io.options import (
+    DATABASE,
+    DATABASE_SUFFIXES,
+    PARQUET,
+    TEXT_SUFFIXES,
+    TEXT_TABLE,
+    WORKBOOK,
+    ReadOptions,
+    Roles,
+)
 from treequery.model.model import Model
 
 if TYPE_CHECKING:
@@ -37,9 +46,9 @@ _NEWICK_OPENINGS = ("(", "[&", "#NEXUS")
 _FIXED = ("encoding", "drop_duplicates")
 
 FORMATS = (
-    Format("table", ("csv", "tsv", "txt"), TEXT_TABLE),
+    Format("table", TEXT_SUFFIXES, TEXT_TABLE),
     Format("table", ("xlsx",), WORKBOOK),
-    Format("table", ("gpkg", "sqlite", "db"), DATABASE, is_written=False),
+    Format("table", DATABASE_SUFFIXES, DATABASE, is_written=False, openings=("SQLITE FORMAT 3",)),
     Format("saved", ("parquet",), PARQUET, openings=("PAR1",)),
     Format("newick", _NEWICK, ("tree", "encoding"), has_own_ids=True, openings=_NEWICK_OPENINGS),
     Format("swc", ("swc",), (*_FIXED, "decimal"), has_own_ids=True),
@@ -79,6 +88,11 @@ def _opened(
     source: files.Source, roles: Roles, options: ReadOptions
 ) -> Iterator[tuple[Format, files.FilePath, ReadOptions]]:
     """The format, a path that can be read more than once, and options that suit the format."""
+    if not files.is_source(source):
+        raise InputError(
+            f"expected a path or an open file, not {type(source).__name__}; Tree.from_table takes"
+            " a frame"
+        )
     with placed(files.name_of(source)):
         suffix = _stated_suffix(source, options)
         with files.on_disk(source, options.encoding) as path:
@@ -119,7 +133,7 @@ def applicable(source: files.Source, options: ReadOptions) -> ReadOptions:
 
 def write(model: Model, path: files.FilePath) -> None:
     """In the format that the suffix names, or as Parquet if it names none."""
-    if not isinstance(path, str | bytes | os.PathLike):
+    if not isinstance(path, str | os.PathLike):
         raise InputError(f"a tree is saved to a path, not to a {type(path).__name__}")
     suffix = files.suffix(path)
     format = _BY_SUFFIX.get(suffix, _BY_SUFFIX["parquet"])

@@ -16,13 +16,8 @@ from treequery.model.columns import matches
 from treequery.model.forest import Found
 from treequery.queries import structure
 from treequery.reports.columns import cells_by_node, id_name, ids_of
-from treequery.reports.id_files import IdFile, are_nodes, id_column_among, match
+from treequery.reports.id_files import ID_HEADING, IdFile, are_nodes, id_column_among, match
 
-# A list of ids may or may not have a header. Words such as these make one.
-_HEADING = (
-    r"(?i)([\W_]*(id|node|site|name|label|tip|leaf|leaves|candidate|target|existing|new|tax|taxon|taxa"
-    r"|strain|sample|gauge|depot|station|bus|code|key)s?)+"
-)
 _EXAMPLES = 8  # cells in a message
 
 
@@ -84,7 +79,7 @@ def _is_heading(tree: Tree, cell: str) -> bool:
     if matches(cell, names):
         return True
     other_cases = [cell.lower(), cell.title(), cell.upper()]  # an id may be mistyped so
-    return bool(re.fullmatch(_HEADING, cell)) and not are_nodes(tree, other_cases).any()
+    return bool(re.fullmatch(ID_HEADING, cell)) and not are_nodes(tree, other_cases).any()
 
 
 def _header_of_list(tree: Tree) -> Header:
@@ -134,6 +129,7 @@ def listed(tree: Tree, file: IdFile) -> Found:
     else:
         rows, first = file.read(holding(file.column)), 0
     with placed(file.name, lambda row: rows.name_row(first + row)):
+        file.require_one_id_column(tree, rows.frame)
         ids = rows.column(id_column_among(tree, rows.frame.columns, file.column))[first:]
         matched = match(tree, [ids], file.skip_unknown, advice)
         if ids.is_empty():

@@ -7,9 +7,8 @@ import polars as pl
 from treequery.api.base import model_of
 from treequery.api.tree import Tree
 from treequery.errors import InputError
-from treequery.inputs.cells import Cells
-from treequery.io.tables import reading
-from treequery.io.tables.table import unused_name
+from treequery.inputs.cells import Cells, cells
+from treequery.io.tables.table import ROWS_PER_CHUNK, unused_name
 from treequery.kernels.gather import take
 from treequery.model.columns import find_column, id_series, to_series
 from treequery.model.forest import Found
@@ -37,7 +36,9 @@ def rows_of(tree: Tree, nodes: Found) -> Array:
 
 
 def ids_of(tree: Tree, nodes: Found) -> pl.Series:
-    return _ids_by_row(model_of(tree)).gather(rows_of(tree, nodes)).alias(id_name(tree))
+    return (
+        _ids_by_row(model_of(tree)).gather(to_series("", rows_of(tree, nodes))).alias(id_name(tree))
+    )
 
 
 def node_column(tree: Tree, name: str) -> str:
@@ -57,15 +58,20 @@ def cells_by_node(tree: Tree, name: str) -> pl.Series:
     return to_series(name, column.load() if column.as_written is None else column.as_written)
 
 
+def _flat(answers: object) -> Cells:
+    data, missing = cells(answers)
+    return Cells(data.reshape(-1), None if missing is None else missing.reshape(-1))
+
+
 def answer_column(tree: Tree, name: str, answers: object, label: str | None = None) -> pl.Series:
     """A column of answers that were asked for with `default=UNNAMED`. No answer is null.
 
     Nodes are shown by their ids, or by their cells in the column `label`.
     """
     if not isinstance(answers, Unnamed):
-        return to_series(name, answers)
-    positions = answers.positions.reshape(-1)
-    rows = to_series(name, Cells(take(answers.names.rows, positions.data), positions.mask))
+        return to_series(name, answers if isinstance(answers, pl.Series) else _flat(answers))
+    positions, lacking = _flat(answers.positions)
+    rows = to_series(name, Cells(take(answers.names.rows, positions), lacking))
     if answers.names is not model_of(tree).forest.names:  # the edges of an edge list go by row
         return rows
     shown = _ids_by_row(model_of(tree)) if label is None else cells_by_node(tree, label)
@@ -81,7 +87,7 @@ def side_by_side(key: pl.Series, columns: list[pl.Series]) -> pl.DataFrame:
 def in_chunks(table: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """At least one chunk, so that an empty table keeps its header."""
     rows = max(len(table), 1)
-    for start in range(0, rows, reading.ROWS_PER_CHUNK):
+    for start in range(0, rows, ROWS_PER_CHUNK):
         progress.report("writing", start / rows)
-        yield table.slice(start, reading.ROWS_PER_CHUNK)
+        yield table.slice(start, ROWS_PER_CHUNK)
     progress.report("writing", 1)

@@ -34,7 +34,12 @@ class Members(NamedTuple):
         first_row = rows.select(pl.col("row").min().over("key")).to_series().to_numpy()
         is_first = first_row == np.arange(len(keys))
         group = (np.cumsum(is_first) - 1)[first_row]
-        return cls(keys.filter(is_first), group, Found(nodes.found[~skipped]), group[~skipped])
+        return cls(
+            keys.filter(to_series("", is_first)),
+            group,
+            Found(nodes.found[~skipped]),
+            group[~skipped],
+        )
 
     def _for_every_group(self, groups: Array, answers: pl.Series) -> pl.Series:
         """A group whose rows are all skipped has no answer."""
@@ -51,7 +56,7 @@ class Members(NamedTuple):
         return self._for_every_group(groups, answer_column(tree, "spanned_length", lengths))
 
     def sizes(self) -> pl.Series:
-        return pl.Series("count", np.bincount(self.groups, minlength=len(self.keys)))
+        return to_series("count", np.bincount(self.groups, minlength=len(self.keys)))
 
 
 def parse_group_questions(typed: Sequence[str]) -> dict[str, str]:
@@ -77,9 +82,12 @@ def read_members(tree: Tree, file: IdFile, by: str) -> Members:
         return [key, id_column_among(tree, others, file.column)]
 
     keys, nodes, skipped = [], [], []
-    for rows in file.chunks(holding(*named), key_and_ids):
+    for number, rows in enumerate(file.chunks(holding(*named), key_and_ids)):
         with placed(file.name, rows.name_row):
             key, ids = map(rows.column, key_and_ids(rows.frame.columns))
+            if number == 0:
+                others = [cells for cells in rows.frame if cells.name != key.name]
+                file.require_one_id_column(tree, pl.DataFrame(others))
             if key.has_nulls():
                 raise InputError(f"the cell of {key.name!r} is empty", key.is_null().arg_max())
             matched = match(tree, [ids], file.skip_unknown, advice)

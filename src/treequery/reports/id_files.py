@@ -1,6 +1,7 @@
 """The files beside the tree, whose cells name its nodes: pairs, sites, members and values."""
 
 import contextlib
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,9 +13,9 @@ from treequery.api.tree import Tree
 from treequery.errors import InputError, UnknownNodeError, placed
 from treequery.io import files
 from treequery.io.options import ReadOptions
-from treequery.io.tables import reading
+from treequery.io.tables import reading, writing
 from treequery.io.tables.stray_rows import without_units
-from treequery.io.tables.table import Header, Table, first_wide_row
+from treequery.io.tables.table import NO_HEADING, Header, Table, first_wide_row
 from treequery.model.columns import find_column, matches
 from treequery.model.forest import Found
 from treequery.reports.columns import id_name
@@ -22,6 +23,13 @@ from treequery.reports.tally import Tally
 from treequery.runtime.types import Bools
 
 _STAND_IN = 1  # the position that takes the place of an unknown id
+_SAMPLE = 20  # rows that show a column to hold ids
+
+# Words that head a column of ids.
+ID_HEADING = (
+    r"(?i)([\W_]*(id|node|site|name|label|tip|leaf|leaves|candidate|target|existing|new|tax|taxon|taxa"
+    r"|strain|sample|gauge|depot|station|bus|code|key)s?)+"
+)
 
 
 class Matched(NamedTuple):
@@ -53,6 +61,14 @@ def are_nodes(tree: Tree, cells: Sequence[str]) -> Bools:
     return model_of(tree).forest.search_cells(pl.Series(cells, dtype=pl.String)).astype(bool)
 
 
+def holds_nodes(tree: Tree, cells: pl.Series) -> bool:
+    """Whether most of a column's first cells are nodes."""
+    if not writing.fits_a_cell(cells.dtype):
+        return False
+    known = are_nodes(tree, cells.head(_SAMPLE).drop_nulls().cast(pl.String).to_list())
+    return 2 * int(known.sum()) > len(known)
+
+
 def look_like_ids(tree: Tree, cells: Sequence[str]) -> bool:
     """Whether any of these is a node or, among integer ids, might be meant as one."""
     if not model_of(tree).forest.has_text_ids and any(cell.isdecimal() for cell in cells):
@@ -78,6 +94,15 @@ def id_column_among(tree: Tree, columns: Sequence[str], name: str | None) -> str
     if not columns:
         raise InputError("the file has no column of ids")
     return str((matches(id_name(tree), columns) or columns)[0])
+
+
+def _numbers_the_rows(cells: pl.Series) -> bool:
+    """Whether a column is as the index that pandas and R write, or counts 0, 1, ... or 1, 2, ..."""
+    if re.fullmatch(ID_HEADING, cells.name) or not writing.fits_a_cell(cells.dtype):
+        return False
+    top = cells.head(_SAMPLE).cast(pl.String).to_list()
+    counts = ([str(first + row) for row in range(len(top))] for first in (0, 1))
+    return cells.name.startswith(NO_HEADING) or top in counts
 
 
 class IdFile(NamedTuple):
@@ -113,6 +138,25 @@ class IdFile(NamedTuple):
             first = next(chunks)
             yield without_units(first, id_names(first.frame.columns))
             yield from chunks
+
+    def require_one_id_column(self, tree: Tree, frame: pl.DataFrame) -> None:
+        """Among integer ids, a first column that numbers the rows would pass for nodes."""
+        if (
+            self.column
+            or model_of(tree).forest.has_text_ids
+            or matches(id_name(tree), frame.columns)
+        ):
+            return
+        if frame.width < 2 or not _numbers_the_rows(frame.to_series()):
+            return
+        first, *rest = frame.columns
+        rivals = [name for name in rest if re.fullmatch(ID_HEADING, name)]
+        for rival in [*rivals, rest[0]] if first.startswith(NO_HEADING) else rivals:
+            if holds_nodes(tree, frame[rival]):
+                raise InputError(
+                    f"the ids could be in the first column or in {rival!r}: say which, as in"
+                    f" '{self.path}:{first}' or '{self.path}:{rival}'"
+                )
 
     def count_skipped(self, matched: Matched) -> None:
         if matched.skipped is not None:

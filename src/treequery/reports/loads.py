@@ -13,6 +13,7 @@ from treequery.inputs.cells import Cells
 from treequery.io import exporting
 from treequery.io.tables import reading
 from treequery.io.tables.table import Table
+from treequery.model.columns import to_series
 from treequery.reports import choosing
 from treequery.reports.columns import ids_of, side_by_side
 from treequery.reports.ends import Ends
@@ -44,6 +45,7 @@ def _added(total: Numbers, more: Numbers) -> Numbers:
 def _loads_of(
     tree: Tree, file: IdFile, rows: Table, ends: Ends, weights: str | None, on: Place
 ) -> Numbers:
+    ends.require_one_reading(tree, rows.frame, rows.frame.columns)
     ids = [rows.column(name) for name in ends.among(rows.frame.columns)]
     matched = match(tree, ids, file.skip_unknown, "--skip-unknown leaves such routes out")
     file.count_skipped(matched)
@@ -66,7 +68,7 @@ def load_table(
     for rows in _batches(ends.chunks(tree, file), len(tree)):
         with placed(file.name, rows.name_row):
             total = _added(total, _loads_of(tree, file, rows, ends, weights, on))
-    load = pl.Series("load", total)
+    load = to_series("load", total)
     file.tally.add_answers([load])
     if on == "nodes":
         return side_by_side(ids_of(tree, choosing.everyone(tree)), [load])

@@ -9,7 +9,8 @@ import polars as pl
 from treequery.api.base import model_of
 from treequery.api.neighbours import Among
 from treequery.api.tree import Tree
-from treequery.io.tables import reading
+from treequery.io.tables.table import ROWS_PER_CHUNK
+from treequery.model.columns import to_series
 from treequery.model.forest import Found
 from treequery.queries import within
 from treequery.queries.batch import UNNAMED
@@ -47,7 +48,7 @@ class Search(NamedTuple):
 
     def _nearest(self, nodes: Found, k: int | None) -> Iterator[pl.DataFrame]:
         rows_each = 1 if k is None else max(k, 1)
-        count, step = max(len(nodes.found), 1), max(reading.ROWS_PER_CHUNK // rows_each, 1)
+        count, step = max(len(nodes.found), 1), max(ROWS_PER_CHUNK // rows_each, 1)
         for start in range(0, count, step):
             progress.report(_WORK, start / count)
             some = nodes.found[start : start + step]
@@ -56,7 +57,7 @@ class Search(NamedTuple):
             )
             columns = [
                 answer_column(self.tree, "site", site),
-                answer_column(self.tree, "distance", distance.reshape(-1)),
+                answer_column(self.tree, "distance", distance),
             ]
             yield side_by_side(ids_of(self.tree, Found(np.repeat(some, rows_each))), columns)
         progress.report(_WORK, 1)
@@ -72,7 +73,7 @@ class Search(NamedTuple):
             kept = node != site if self.exclude_self else slice(None)
             columns = [
                 ids_of(self.tree, Found(site[kept])).alias("site"),
-                pl.Series("distance", distance[kept]),
+                to_series("distance", distance[kept]),
             ]
             yield side_by_side(ids_of(self.tree, Found(node[kept])), columns)
         progress.report(_WORK, 1)

@@ -49,12 +49,13 @@ class Pairs:
     def reads(self, columns: Sequence[str]) -> list[str]:
         """The columns that `answer` looks at."""
         counts = [column for name in self.questions.counted_by for column in matches(name, columns)]
-        return list(dict.fromkeys([*self.ends.among(columns), *counts]))
+        return list(dict.fromkeys([*self.ends.among(columns), *self.ends.rivals(columns), *counts]))
 
     def answer(
         self, frame: pl.DataFrame, columns: Sequence[str], read: AsNumbers
     ) -> tuple[list[pl.Series], Matched]:
         """`columns` names all of the table's, of which `frame` holds at least those it `reads`."""
+        self.ends.require_one_reading(self.questions.tree, frame, columns)
         ids = [frame[name] for name in self.ends.among(columns)]
         advice = "--skip-unknown leaves such rows without answers"
         matched = match(self.questions.tree, ids, self._skip_unknown, advice)

@@ -16,6 +16,7 @@ class ValuesTable:
         unnamed = functools.partial(likely_header, tree, names=[id_name(tree)])
         rows = file.read(unnamed if file.column is None else holding(file.column))
         with file.reading():
+            file.require_one_id_column(tree, rows.frame)
             self._key = id_column_among(tree, rows.frame.columns, file.column)
         self._rows = without_units(rows, [self._key])
 

@@ -16,7 +16,7 @@ from treequery.io.options import ReadOptions, Roles
 from treequery.io.tables import reading, stray_rows
 from treequery.io.tables.table import Fault, Header, Table, holding
 from treequery.model.building import roots_in_kind
-from treequery.model.columns import Column, Columns, find_column
+from treequery.model.columns import Column, Columns, find_column, matches
 from treequery.model.model import Model, Origin
 
 _ERROR_CELLS = ["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"]
@@ -70,22 +70,28 @@ def listed(rows: Table, roles: Roles) -> Listing:
     return Listing(rows, roles, names, first, second)
 
 
-def columns_of(rows: Table, names: Sequence[str], on_edges: bool) -> dict[str, Column]:
+def columns_of(
+    rows: Table, names: Sequence[str], on_edges: bool, length: object = None
+) -> dict[str, Column]:
     """These columns as a tree keeps them: numbers where that loses nothing.
 
-    A column that cannot be read for sure is refused when it is asked for.
+    A column that cannot be read for sure is refused when it is asked for, by its file's name.
+    The column `length` is asked for while the file is read, which can name the line too.
     """
     by_name = dict(zip(rows.frame.columns, rows.frame.get_columns(), strict=True))
     may_be_numbers = not rows.has_types or rows.marks.decimal is not None
     texts = [by_name[name] for name in names if may_be_numbers and by_name[name].dtype == pl.String]
     numbers = number_text.numbers_among(texts, rows.marks)
-    columns = {}
+    columns, lengths = {}, [] if length is None else matches(length, names)
     for name in names:
         cells = by_name[name]
         stored = rows.faults.get(name) or numbers.get(name, cells)
         if isinstance(stored, InputError):
             stored = Fault(stored.args[0], rows.name_row(stored.row or 0))
-        columns[name] = Column(stored, on_edges, cells if may_be_numbers else None)
+        if isinstance(stored, Fault):
+            stored = stored._replace(source=rows.source)
+        source = None if name in lengths else rows.source
+        columns[name] = Column(stored, on_edges, cells if may_be_numbers else None, source)
     return columns
 
 
@@ -96,9 +102,12 @@ def _refuse_false_ids(listing: Listing) -> None:
         return
     if rows.frame[names[1]].dtype == pl.String:
         stray_rows.refuse_footer(rows, names)
+        stray_rows.refuse_remarks(rows, names)
         stray_rows.refuse_repeated_header(rows, names)
     for name in names if listing.roles.node is None else names[:1]:
         ids = rows.frame[name].alias("").cast(pl.String)
+        if not ids.str.starts_with("#").any():
+            continue
         for row in ids.is_in(_ERROR_CELLS).arg_true().head(1):
             raise InputError(f"the cell of {name!r} holds the error {ids[row]}: mend it", row)
 
@@ -109,7 +118,7 @@ def from_listing(listing: Listing, format: str = "table") -> Model:
     roots = roots_in_kind(roles.root, isinstance(first.keys, Text))
     forest = forest_of(roles, first, second, roots)
     others = [name for name in rows.frame.columns if name not in names]
-    kept = columns_of(rows, others, on_edges=forest.edges is not None)
+    kept = columns_of(rows, others, forest.edges is not None, roles.length)
     return assemble(forest, Columns(kept), Origin(format, names), roles.length)
 
 
@@ -136,7 +145,8 @@ def _read_paths(path: files.FilePath, roles: Roles, options: ReadOptions) -> Mod
     with placed(files.name_of(path), rows.name_row):
         name = find_column(roles.paths, rows.frame.columns)
         forest = forest_of_paths(in_kind(rows.column(name).alias(""), text=True))
-        kept = columns_of(rows, [other for other in rows.frame.columns if other != name], False)
+        others = [other for other in rows.frame.columns if other != name]
+        kept = columns_of(rows, others, on_edges=False, length=roles.length)
         return assemble(forest, Columns(kept), Origin("table", (name, "parent")), roles.length)
 
 

@@ -18,7 +18,9 @@ from treequery.limits import require_memory
 from treequery.model.columns import matches
 
 _OWN_TABLES = ("sqlite_", "gpkg_", "gpkgext_", "rtree_")  # the formats' own bookkeeping
-_NOT_PLAIN = re.compile("BLOB|GEOM|POINT|LINESTRING|POLYGON|CURVE|SURFACE|CIRCULAR", re.IGNORECASE)
+_NOT_PLAIN = re.compile(  # the declared types of blobs and geometries, but not FLOATING POINT
+    r"(?i).*BLOB|GEOM|(MULTI|COMPOUND)?(POINT[ZM]*\b|LINESTRING|POLYGON|CURVE|SURFACE|CIRCULARSTRING)"
+)
 _ROWS_AT_ONCE = 1 << 16
 _BYTES_PER_CELL = 64  # as a Python object
 
@@ -29,7 +31,7 @@ def _quoted(name: str) -> str:
 
 def _plain_columns(database: sqlite3.Connection, table: str) -> list[str]:
     query = "SELECT name, type FROM pragma_table_xinfo(?) WHERE hidden != 1"
-    return [name for name, kind in database.execute(query, [table]) if not _NOT_PLAIN.search(kind)]
+    return [name for name, kind in database.execute(query, [table]) if not _NOT_PLAIN.match(kind)]
 
 
 def _choose(database: sqlite3.Connection, header: Header, layer: str | None) -> str:
@@ -51,7 +53,7 @@ def _choose(database: sqlite3.Connection, header: Header, layer: str | None) -> 
         except (InputError, sqlite3.OperationalError) as refusal:  # or it needs an extension
             refusals.append(f"In {table!r}: {refusal}")
     if not fitting:
-        raise InputError(". ".join(["no table fits", *refusals]))
+        raise InputError(". ".join(["no table fits", *refusals]) if tables else "it has no tables")
     if len(fitting) > 1:
         listed = ", ".join(map(repr, fitting))
         raise InputError(f"several tables fit ({listed}): choose one with layer= (--layer)")

@@ -12,11 +12,10 @@ import polars as pl
 from treequery.errors import InputError
 from treequery.inputs.libraries import arrow_as_polars
 from treequery.io import files
-from treequery.io.tables.table import Fault, Header, Table
+from treequery.io.tables.table import ROWS_PER_CHUNK, Fault, Header, Table
 from treequery.limits import require_memory, require_polars
 from treequery.runtime import progress
 
-ROWS_PER_CHUNK = 1 << 18
 _MAGIC = b"PAR1"  # opens and ends every file
 
 _BYTES_PER_CELL = 8

@@ -8,22 +8,23 @@ import polars as pl
 
 from treequery.errors import InputError
 from treequery.io import files
-from treequery.io.options import DATABASE, NO_OPTIONS, PARQUET, TEXT_TABLE, WORKBOOK, ReadOptions
+from treequery.io.options import (
+    DATABASE,
+    DATABASE_SUFFIXES,
+    NO_OPTIONS,
+    PARQUET,
+    TEXT_SUFFIXES,
+    TEXT_TABLE,
+    WORKBOOK,
+    ReadOptions,
+)
 from treequery.io.tables import delimited, layouts
 from treequery.io.tables.layouts import Layout
 from treequery.io.tables.table import Header, Table
 from treequery.limits import require_polars
 
-ROWS_PER_CHUNK = 1 << 18
-
 # The formats that are not text, with the options that apply to each.
-_BINARY = {
-    "parquet": PARQUET,
-    "xlsx": WORKBOOK,
-    "gpkg": DATABASE,
-    "sqlite": DATABASE,
-    "db": DATABASE,
-}
+_BINARY = {"parquet": PARQUET, "xlsx": WORKBOOK, **dict.fromkeys(DATABASE_SUFFIXES, DATABASE)}
 _PARQUET_OPENING = b"PAR1"
 
 
@@ -32,7 +33,7 @@ def _format_of(path: files.Source, first_bytes: bytes, options: ReadOptions) -> 
     if options.format is not None:
         return options.format
     suffix = files.suffix(path)
-    if suffix in (*_BINARY, "csv", "tsv", "txt"):
+    if suffix in (*_BINARY, *TEXT_SUFFIXES):
         return suffix
     is_parquet = files.is_folder(path) or first_bytes.startswith(_PARQUET_OPENING)
     return "parquet" if is_parquet else suffix
@@ -70,7 +71,7 @@ def _parts(
             return
         spaces = () if format in ("csv", "tsv") else (layouts.SPACES,)
         separators = (*layouts.SEPARATORS, *spaces)
-        texts = files.blocks(path, kept, options.encoding)
+        texts = files.blocks(path, kept, options.encoding, any_length=not kept)
         yield from delimited.chunks(texts, lambda top: layouts.from_header(top, header, separators))
 
 
@@ -99,7 +100,8 @@ def joined(chunks: Iterable[Table]) -> Table:
 
 def read(path: files.Source, header: Header, options: ReadOptions = NO_OPTIONS) -> Table:
     """All the rows below the header."""
-    return _as_told(joined(_parts(path, header, options, kept=True)), options)
+    rows = _as_told(joined(_parts(path, header, options, kept=True)), options)
+    return rows._replace(source=files.name_of(path))
 
 
 def chunks(

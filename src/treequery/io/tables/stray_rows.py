@@ -1,4 +1,4 @@
-"""Rows under a header that are not data: units, a footer, or the header once more."""
+"""Rows under a header that are not data: units, a remark, a footer, or the header once more."""
 
 import math
 import re
@@ -15,12 +15,25 @@ _NO_UNIT = (None, "(-)", "[-]", "()", "[]")
 _NUMBER = re.compile("[-+]?[0-9.,]+")
 _TOTAL = r"(?i)((grand |sub)?totals?|sum|average|mean):?|```"
 _REMARK = r"^# |: |^\(?[0-9]+ (rows?|records?)\b|([^ ]+ ){3}"  # at last, any four words
+_RULE = re.compile("[-=:+| ]*(---|===)[-=:+| ]*")
+_INNER_REMARK = r"^(# |(?i:sub-? ?total))"
 _SAMPLE = 20  # rows that show a column to be numbers
 _MOST_FOOTER_ROWS = 10
 
 
+def _without_rule(rows: Table) -> Table:
+    """Pass over the dashes that Markdown and SQL shells draw under a header."""
+    if rows.has_types or len(rows.frame) < 2:
+        return rows
+    if all(cell is None or _RULE.fullmatch(str(cell)) for cell in rows.frame.row(0)):
+        is_a_node = any((cells[1:] == cells[0]).any() for cells in rows.frame if cells[0])
+        return rows if is_a_node else rows.take(pl.int_range(1, len(rows.frame), eager=True))
+    return rows
+
+
 def without_units(rows: Table, id_names: Sequence[str]) -> Table:
     """Pass over a first row that has no ids, and has words above numbers, such as `,,km`."""
+    rows = _without_rule(rows)
     frame = rows.frame
     if rows.has_types or len(frame) < 2 or frame[id_names[0]][0] not in _NO_UNIT:
         return rows
@@ -43,10 +56,25 @@ def _are_integers(ids: pl.Series) -> bool:
 def refuse_repeated_header(rows: Table, id_names: Sequence[str]) -> None:
     """Files that are joined end to end leave their headers among the rows."""
     first, second = (rows.frame[name].alias("") for name in id_names)
-    for row in ((first == id_names[0]) & (second == id_names[1])).arg_true().head(1):
+    if not (may_be_header := first == id_names[0]).any():
+        return
+    for row in (may_be_header & (second == id_names[1])).arg_true().head(1):
         is_whole_header = list(rows.frame.row(row)) == rows.frame.columns
         if is_whole_header and (rows.frame.width > 2 or (row and _are_integers(first[:row]))):
             raise InputError("this row repeats the header: remove it", row)
+
+
+def refuse_remarks(rows: Table, id_names: Sequence[str]) -> None:
+    """A comment or a subtotal among the rows would pass for a tree of one node."""
+    ids, others = (rows.frame[name].alias("") for name in id_names)
+    if not others.has_nulls():
+        return
+    is_suspect = others.is_null() & ids.str.contains(_INNER_REMARK)
+    if not is_suspect.any():
+        return
+    for row in (is_suspect & ~ids.is_in(others.implode())).arg_true().head(1):
+        advice = "remove it, or name it as its own parent if it is a node"
+        raise InputError(f"the row {ids[row]!r:.60} looks like a remark: {advice}", row)
 
 
 def _sums_a_column(rows: Table, row: int, skipped: Sequence[str]) -> bool:

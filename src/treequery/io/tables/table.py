@@ -12,6 +12,8 @@ from treequery.inputs import number_text
 from treequery.model.columns import find_column, matches
 
 HEADER_WITHIN = 200  # rows
+ROWS_PER_CHUNK = 1 << 18
+NO_HEADING = "column ("  # how the name that is made up for such a column starts
 
 # Given the first rows of a table, says which is the header, or None if the table has none.
 Header: TypeAlias = Callable[[list[list[str]]], int | None]
@@ -22,9 +24,12 @@ class Fault(NamedTuple):
 
     problem: str
     place: str
+    source: str | None = None  # the file's name
 
     def __call__(self) -> pl.Series:
-        raise InputError(self.problem, place=self.place)
+        error = InputError(self.problem, place=self.place)
+        error.source = self.source
+        raise error
 
 
 class Table(NamedTuple):
@@ -36,6 +41,7 @@ class Table(NamedTuple):
     has_types: bool = False  # whether text is text, or may yet be numbers
     marks: number_text.Marks = number_text.UNKNOWN_MARKS
     faults: Mapping[str, Fault] = MappingProxyType({})
+    source: str | None = None  # the file's name
 
     def column(self, name: str) -> pl.Series:
         """The cells of a column, unless one of them could not be read."""
@@ -98,6 +104,8 @@ def holding(*names: Any) -> Header:
 def first_wide_row(rows: list[list[str]]) -> int:
     """The header is the first row with two cells or more, as a title or a comment has not."""
     widths = [0 if row[:1] and row[0].startswith("# ") else sum(map(bool, row)) for row in rows]
+    if widths[:2] == [1, 2] and len(rows[0]) == 2 and not rows[0][0]:
+        return 0  # as pandas and R write one column, with no heading above its index
     if not any(widths):
         raise InputError("the table is empty: it needs a header")
     return [min(width, 2) for width in widths].index(min(max(widths), 2))

@@ -55,6 +55,12 @@ def _quoted(text: pl.Series, separator: str) -> pl.Series:
     return in_quotes.zip_with(needs_quotes, text).alias(text.name)
 
 
+def _heading(name: str, separator: str) -> str:
+    """Most names are plain words, which need no call of Polars."""
+    is_plain = name.replace(":", "_").isidentifier()
+    return name if is_plain else _quoted(pl.Series([name]), separator).item()
+
+
 def _refuse_line_breaks(text: pl.Series) -> None:
     if len(broken := text.filter(text.str.contains(r"[\r\n]"))):
         raise InputError(
@@ -87,7 +93,7 @@ def _write_text(chunks: Iterable[pl.DataFrame], file: IO[bytes], separator: str)
     for number, chunk in enumerate(chunks):
         lines = _lines(chunk, separator)
         if number == 0:
-            names = _quoted(pl.Series(chunk.columns, dtype=pl.String), separator)
+            names = (_heading(name, separator) for name in chunk.columns)
             file.write(f"{separator.join(names)}\n".encode())
         file.write(lines)
 

@@ -5,10 +5,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from treequery.errors import InputError
-from treequery.inputs.cells import (
-    Cells,
-)
+from treequery.errors import InputError, placed
+from treequery.inputs.cells import Cells
 from treequery.model.columns.naming import find_column
 from treequery.model.columns.series import in_one_piece
 from treequery.model.columns.stored import (
@@ -31,6 +29,7 @@ class Column(NamedTuple):
     stored: Any  # a Polars Series, `Cells`, `Text`, or a function that makes one when it is needed
     on_edges: bool = False
     as_written: "pl.Series | None" = None  # a text table's cells, before they were read as numbers
+    source: str | None = None  # the name of a file that has these cells in these rows
 
     def load(self) -> Stored:
         stored: Stored = self.stored() if callable(self.stored) else self.stored
@@ -110,7 +109,12 @@ class Columns(Rebuilds):
 
     def numbers(self, name: object) -> Cells:
         """The column for use as values or lengths. Text is read as numbers, or is an error."""
-        return numbers_in(self[name].load(), str(name))
+        column = self[name]
+        stored = column.load()
+        if column.source is None:
+            return numbers_in(stored, str(name))
+        with placed(column.source, lambda row: f"row {row + 1}"):
+            return numbers_in(stored, str(name))
 
     @lazy
     def _arrays(self) -> dict[object, Array]:

@@ -1,12 +1,9 @@
 """Find a column by its name, as people type it."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from treequery.errors import UnknownColumnError
-
-if TYPE_CHECKING:
-    pass
 
 
 def matches(name: object, names: Iterable[Any]) -> list[Any]:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _POLARS_TIMES = ("M8[D]", "M8[ms]", "M8[us]", "M8[ns]", "m8[ms]", "m8[us]", "m8[ns]")
+_FEW = 1000  # cells, which go through a list in less time than Polars takes to import numpy.ma
 
 
 def to_series(name: str, values: Any) -> "pl.Series":
@@ -50,6 +51,10 @@ def _from_cells(source: Cells) -> "pl.Series | None":
     data, missing = source
     if data.dtype == object:
         return _from_objects(np.where(gaps(source), None, data).tolist())  # type: ignore[call-overload]
+    kinds = {"bool": pl.Boolean, "int32": pl.Int32, "int64": pl.Int64, "float64": pl.Float64}
+    if data.ndim == 1 and len(data) <= _FEW and data.dtype.name in kinds:
+        items = data if missing is None else np.where(missing, None, data)  # type: ignore[call-overload]
+        return pl.Series(items.tolist(), dtype=kinds[data.dtype.name])
     if not data.dtype.isnative:
         data = data.astype(data.dtype.newbyteorder("="))
     if data.dtype.kind in "mM" and (data := _in_a_unit_of_polars(data)) is None:

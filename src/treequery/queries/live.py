@@ -2,13 +2,14 @@
 
 A small update or a small batch is one compiled call that keeps the GIL, so neither can see half of
 the other. All else takes the lock, and closes the store to small updates meanwhile. A large batch
-runs on a settled copy, which lasts until the next update.
+runs on a settled copy, which lasts until the next update. With no GIL, every call takes the lock.
 """
 
 import _thread
 import copy
 import math
 import os
+import sys
 from collections.abc import Callable, Hashable, Sequence, Sized
 from typing import Any, NamedTuple, TypeVar
 
@@ -111,6 +112,7 @@ class Live:
         self._followers: list[Index] = []
         self._settled: Settled | None = None
         self._is_retired = False
+        self._has_gil: bool = getattr(sys, "_is_gil_enabled", lambda: True)()
         self._locks: dict[int, Any] = {}
         self.update_if_small = self._bind_update()
 
@@ -134,7 +136,8 @@ class Live:
                 self._state["is_open"] = False
                 return job()
             finally:
-                self._state["is_open"] = self._settled is None and not self._is_retired
+                takes_updates = self._settled is None and not self._is_retired
+                self._state["is_open"] = takes_updates and self._has_gil
 
     def apply(self, change: Change) -> bool:
         """False, with nothing changed, if the change may have to be refused."""
@@ -230,6 +233,6 @@ class Live:
 
     def ask_and_keep(self, question: Hashable, query: Query, *given: object) -> Any:
         found = query.ask(self.forest, *given)
-        if query.small:
+        if query.small and self._has_gil:
             self.ready[question] = query.small, query
         return found

@@ -72,6 +72,25 @@ def test_a_rule_under_the_header_is_no_node(write, text):
     assert tq.read(write("t.txt", text), "id", "up").nodes.tolist() == [1, 2]
 
 
+def test_dashes_that_have_a_child_are_a_node(write):
+    assert tq.read(write("t.csv", "id,up\n---,\nb,---\n"), "id", "up").roots.tolist() == ["---"]
+
+
+@pytest.mark.parametrize("kind", [dict, pl.DataFrame, pd.DataFrame, "file"])
+def test_rows_that_name_other_nodes_do_not_go_by_position(path, write, kind):
+    def table(ids):
+        columns = {"id": ids, "v": [10 * one for one in ids]}
+        return (
+            write("v.csv", pl.DataFrame(columns).write_csv()) if kind == "file" else kind(columns)
+        )
+
+    tree = tq.read(path[0], "id", "up")
+    with pytest.raises(tq.InputError, match="give id='id'"):
+        tree.with_columns(table([4, 3, 2, 1]))
+    assert tree.with_columns(table([4, 3, 2, 1]), "id")["v"].tolist() == [10, 20, 30, 40]
+    assert tree.with_columns(table([1, 2, 3, 4]))["v"].tolist() == [10, 20, 30, 40]
+
+
 @pytest.mark.parametrize("remark", ["# checked in May", "Subtotal"])
 def test_a_remark_among_the_rows_is_no_node(write, remark):
     with pytest.raises(tq.InputError, match=r"line 3.*looks like a remark"):

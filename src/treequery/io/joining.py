@@ -14,6 +14,7 @@ from treequery.io.options import NO_OPTIONS, ReadOptions
 from treequery.kernels.types import Positions
 from treequery.model import keys
 from treequery.model.columns import Column, find_column, matches
+from treequery.model.columns.stored import as_array
 from treequery.model.matching import is_edges, rows_of
 from treequery.model.model import Model
 from treequery.model.row_labels import counts_rows, names_ids
@@ -45,6 +46,8 @@ def with_columns(
         columns = join.without_ids(table)
     else:
         columns = join.frame(table, id)
+    if id is None:
+        join.require_ids_in_place(columns)
     return model.with_columns(columns)
 
 
@@ -98,6 +101,20 @@ class _Join:
         if library_of(frame) == "pandas" and self._goes_by_position(frame.index):
             given = {name: series.array for name, series in given.items()}
         return {str(name): self._column(str(name), values) for name, values in given.items()}
+
+    def require_ids_in_place(self, columns: Mapping[str, Column]) -> None:
+        """Refuse rows that go by position while they name the tree's nodes in another order."""
+        if self.forest.edges is not None or not self.model.origin.id_columns:
+            return
+        for name in matches(self.model.origin.id_columns[0], columns):
+            ids = columns[name].as_written
+            found = self.forest.search_cells(as_array(columns[name].load()) if ids is None else ids)
+            is_elsewhere = (found != 0) & (found != self.forest.position[1:])
+            if 2 * np.count_nonzero(found) > len(found) and is_elsewhere.any():
+                raise InputError(
+                    f"the rows could go by position or by the ids in {name!r}, and the two differ:"
+                    f" give id={name!r}, or leave that column out"
+                )
 
     def _column(self, name: str, values: Any) -> Column:
         if self.skip_unknown and keys.has_keys(values) and keys.is_by_id(values):

@@ -21,19 +21,24 @@ _SAMPLE = 20  # rows that show a column to be numbers
 _MOST_FOOTER_ROWS = 10
 
 
-def _without_rule(rows: Table) -> Table:
+def _without_rule(rows: Table, id_names: Sequence[str]) -> Table:
     """Pass over the dashes that Markdown and SQL shells draw under a header."""
     if rows.has_types or len(rows.frame) < 2:
         return rows
-    if all(cell is None or _RULE.fullmatch(str(cell)) for cell in rows.frame.row(0)):
-        is_a_node = any((cells[1:] == cells[0]).any() for cells in rows.frame if cells[0])
-        return rows if is_a_node else rows.take(pl.int_range(1, len(rows.frame), eager=True))
-    return rows
+    first_row = [cell for cell in rows.frame.row(0) if cell is not None]
+    if not all(_RULE.fullmatch(str(cell)) for cell in first_row):
+        return rows
+    is_named_below = any(rows.frame[name][1:].is_in(first_row).any() for name in id_names)
+    return rows if is_named_below else _without_first(rows)
+
+
+def _without_first(rows: Table) -> Table:
+    return rows.take(pl.int_range(1, len(rows.frame), eager=True))
 
 
 def without_units(rows: Table, id_names: Sequence[str]) -> Table:
     """Pass over a first row that has no ids, and has words above numbers, such as `,,km`."""
-    rows = _without_rule(rows)
+    rows = _without_rule(rows, id_names)
     frame = rows.frame
     if rows.has_types or len(frame) < 2 or frame[id_names[0]][0] not in _NO_UNIT:
         return rows
@@ -46,7 +51,7 @@ def without_units(rows: Table, id_names: Sequence[str]) -> Table:
     if not numbers or any(name in units and name not in numbers for name in id_names):
         return rows
     errors.warn(f"{rows.name_row(0)} is passed over as a row of units: {', '.join(units.values())}")
-    return rows.take(pl.int_range(1, len(frame), eager=True))
+    return _without_first(rows)
 
 
 def _are_integers(ids: pl.Series) -> bool:

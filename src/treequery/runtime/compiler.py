@@ -61,7 +61,8 @@ def _numba_type(declared: Declared) -> Any:
         return types.Array(numba.from_dtype(declared.dtype), 1, "A" if declared.strided else "C")
     if declared.fields:
         return types.BaseTuple.from_types(list(map(_numba_type, declared.fields)), declared.kind)
-    return {float: types.float64, bool: types.boolean}.get(declared.kind, types.int64)
+    scalars: dict[type, Any] = {float: types.float64, bool: types.boolean}
+    return scalars.get(declared.kind, types.int64)
 
 
 def _words_at(builder: Any, address: Any) -> Iterator[Any]:
@@ -87,7 +88,7 @@ def _as_object(context: Any, builder: Any, kind: Any, result: Any) -> Any:
     """None, a number or a tuple of numbers, made by `Py_BuildValue`."""
     is_tuple = isinstance(kind, types.BaseTuple)
     pairs = zip(kind, cgutils.unpack_tuple(builder, result), strict=True) if is_tuple else []
-    letters, numbers = "", []
+    letters, numbers = "", list[Any]()
     for field, value in pairs if is_tuple or kind == types.none else [(kind, result)]:
         letter, wide = (
             ("d", types.float64) if isinstance(field, types.Float) else ("L", types.int64)

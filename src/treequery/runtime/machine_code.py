@@ -23,7 +23,7 @@ _SOURCES = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 LIBRARY = os.path.join(os.path.dirname(__file__), "kernels.so")
 _IMPORT = re.compile(rb"\nfrom (treequery\.(?:kernels|runtime)\S*) import (\([^)]*|.*)")
 
-_lock = _thread.RLock()  # type: ignore[attr-defined]
+_lock = _thread.RLock()
 if hasattr(os, "register_at_fork"):  # a child must not inherit the lock from a compiling thread
     os.register_at_fork(
         before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
@@ -161,9 +161,9 @@ def cached_code(function: Function, variant: int) -> bytes | None:
     """An object file, compiled if the cache lacks it. None if the code needs Numba to run."""
     symbol = function.symbol(variant)
     if (code := _from_cache(symbol)) is None:
+        progress.report(progress.COMPILING, 0)
         from treequery.runtime import compiler
 
-        progress.report(progress.COMPILING, 0)
         if code := compiler.object_file(function, variant):
             _to_cache(symbol, code)
     return code

@@ -1,4 +1,7 @@
-"""Put the compiled kernels into the wheel. Without a linker, it compiles on first use instead."""
+"""The build backend: Hatchling, with a hook that puts the compiled kernels into a wheel.
+
+An editable install, or a wheel built without a linker, compiles them on first use instead.
+"""
 
 import os
 import shutil
@@ -6,15 +9,27 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import tomllib
 from pathlib import Path
 
+from hatchling import build
+from hatchling.build import *  # noqa: F403
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+def _can_link():
+    return sys.platform == "linux" and bool(shutil.which(os.environ.get("CC", "cc").split()[0]))
+
+
+def get_requires_for_build_wheel(config_settings=None):
+    needed = tomllib.loads(Path("pyproject.toml").read_text())["project"]["dependencies"]
+    compiler = [name for name in needed if name.startswith(("numba", "numpy")) and _can_link()]
+    return build.get_requires_for_build_wheel(config_settings) + compiler
 
 
 class CompileKernels(BuildHookInterface):
     def initialize(self, version, build_data):
-        linker = shutil.which(os.environ.get("CC", "cc").split()[0])
-        if version == "editable" or sys.platform != "linux" or not linker:
+        if version == "editable" or not _can_link():
             return
         self._folder = tempfile.TemporaryDirectory()
         library = Path(self._folder.name, "kernels.so")

@@ -37,6 +37,8 @@ class CompileKernels(BuildHookInterface):
         command = [sys.executable, "-B", "-m", "treequery.runtime.build", library]
         subprocess.run(command, env=os.environ | {"PYTHONPATH": sources}, check=True)
         build_data["force_include"][str(library)] = "treequery/runtime/kernels.so"
-        # The library uses only CPython's stable ABI, so one wheel serves every version.
-        build_data["tag"] = f"cp311-abi3-{sysconfig.get_platform().replace('-', '_')}"
         build_data["pure_python"] = False
+        if sysconfig.get_config_var("Py_GIL_DISABLED"):
+            build_data["infer_tag"] = True
+        else:  # the library uses only CPython's stable ABI, so one wheel serves every version
+            build_data["tag"] = f"cp311-abi3-{sysconfig.get_platform().replace('-', '_')}"

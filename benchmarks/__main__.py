@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 SECTIONS = sorted(
-    {path.stem for path in Path(__file__).parent.glob("[a-z]*.py")} - {"harness", "inputs"}
+    {path.stem for path in Path(__file__).parent.glob("[a-z]*.py")} - {"chart", "harness", "inputs"}
 )
 
 

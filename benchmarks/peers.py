@@ -1,17 +1,15 @@
-"""`lca` and `distance`: batches against higra, and single calls against tskit."""
+"""Batches of `lca` and `distance`, against higra."""
 
 import functools
 
 import higra
 import numpy as np
-import tskit
 
 import treequery as tq
 from benchmarks import inputs
 from benchmarks.harness import best, both, ms, row, table, times
 
 N = 10**6
-SINGLE_CALLS = 100_000
 
 
 def higra_order(parent):
@@ -65,41 +63,6 @@ def against_higra(rng):
             row(shape, job, ms(peer), ms(ours[0]), *(times(peer / own) for own in ours))
 
 
-def build_tskit(parent, lengths):
-    age, child = -inputs.sum_to_root(parent, lengths), np.flatnonzero(parent >= 0)
-    child = child[np.lexsort((child, parent[child], age[parent[child]]))].astype(np.int32)
-    tables, above = tskit.TableCollection(1), parent[child].astype(np.int32)
-    tables.nodes.set_columns(flags=np.ones(N, np.uint32), time=age)
-    tables.edges.set_columns(left=np.zeros(N - 1), right=np.ones(N - 1), parent=above, child=child)
-    return tables.tree_sequence().first()
-
-
-def each(ask, u, v):
-    u, v = u.tolist(), v.tolist()
-    seconds, answers = best(lambda: list(map(ask, u, v)))
-    return f"{seconds / len(u) * 1e6:.2f}", np.array(answers)
-
-
-def single_calls(rng):
-    parent = inputs.parents(N, "random", rng)
-    lengths, (u, v) = inputs.lengths(parent, rng), rng.integers(0, N, (2, N))
-    a, b, peer = u[:SINGLE_CALLS], v[:SINGLE_CALLS], build_tskit(parent, lengths)
-    (mrca, tops), (between, distances) = each(peer.mrca, a, b), each(peer.distance_between, a, b)
-    table("One call, in microseconds, on 10^6 nodes", "", "lca", "distance", "max_rise")
-    row("tskit", mrca, between, "")
-    for kind in ("dense", "sparse", "text"):
-        ids = inputs.ids(kind, N, rng)
-        above = ids[np.where(parent < 0, np.arange(N), parent)]
-        tree = build_ours(above, lengths, ids)
-        asks = tree.lca, tree.distance, tree.along(rng.integers(0, 10**6, N)).max_rise
-        singles = [each(ask, ids[a], ids[b]) for ask in asks]
-        row(f"{kind} ids", *(micros for micros, _ in singles))
-        assert np.array_equal(singles[0][1], ids[tops]) and np.allclose(singles[1][1], distances)
-        for (_, single), ask in zip(singles, asks, strict=True):
-            assert np.array_equal(single, ask(ids[a], ids[b]))
-
-
 def run(options):
     rng = np.random.default_rng(1)
     against_higra(rng)
-    single_calls(rng)

@@ -35,11 +35,11 @@ def aggregate_times(tree, u, v, columns, affine):
             ask = getattr(tree.along(values), name)
             for locate in (False, True)[: 1 + (name not in ("sum", "mean"))]:
                 job = functools.partial(ask, u, v, locate=locate)
-                seconds[f"{name}{', located' * locate}", kind], answers = best(job)
+                seconds[f"{name}{', located' * locate}", kind], answers = best(job, 4)
                 found = (answers.value if locate else answers)[:5]
                 assert np.allclose(found, [twin(values[route]) for route in routes])
     a, b = columns["integers"], columns["integers"][::-1]
-    seconds["affine monoid", ""], answers = best(
+    seconds["affine monoid", "integers"], answers = best(
         functools.partial(tree.along(a, b).fold, affine, u, v)
     )
     maps = zip(a[routes[0]].tolist(), b[routes[0]].tolist(), strict=True)
@@ -56,12 +56,17 @@ def aggregates(rng):
         tree = tq.Tree.from_parents(inputs.parents(N, shape, rng))
         pairs = rng.integers(0, N, (2, N)), inputs.short_pairs(tree, N, rng)
         results[shape] = [aggregate_times(tree, u, v, columns, affine) for u, v in pairs]
-    title = "Time against integer max_rise on random pairs, n = q = 10^6: random / short routes"
-    table(title, "aggregate", "values", *inputs.SHAPES)
     base = {shape: results[shape][0]["max_rise", "integers"] for shape in inputs.SHAPES}
-    row("the base, in ms", "", *map(ms, base.values()))
-    for key in results["random"][0]:
-        row(*key, *(" / ".join(f"{r[key] / base[s]:.1f}" for r in results[s]) for s in base))
+    took = f"{ms(min(base.values()))} to {ms(max(base.values()))} ms"
+    title = f"Time against integer max_rise on random pairs ({took}), at worst of six shapes"
+    kinds = [(kind, routes) for kind in columns for routes in range(2)]
+    table(title, "aggregate", *(f"{kind}, {('random', 'short')[routes]}" for kind, routes in kinds))
+    for name in dict.fromkeys(name for name, _ in results["random"][0]):
+        worst = [
+            max(results[shape][routes].get((name, kind), 0) / base[shape] for shape in base)
+            for kind, routes in kinds
+        ]
+        row(name, *(f"{ratio:.1f}" if ratio else "" for ratio in worst))
 
 
 def numpy_subtree_sums(parent, values):

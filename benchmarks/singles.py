@@ -1,13 +1,23 @@
 """One query and a batch of ten, in units of one `mrca` call of tskit on the same tree."""
 
 import numpy as np
+import tskit
 
 import treequery as tq
 from benchmarks import inputs
 from benchmarks.harness import best, row, table
-from benchmarks.peers import N, build_tskit
 
+N = 10**6
 CALLS = 20_000
+
+
+def build_tskit(parent, lengths):
+    age, child = -inputs.sum_to_root(parent, lengths), np.flatnonzero(parent >= 0)
+    child = child[np.lexsort((child, parent[child], age[parent[child]]))].astype(np.int32)
+    tables, above = tskit.TableCollection(1), parent[child].astype(np.int32)
+    tables.nodes.set_columns(flags=np.ones(N, np.uint32), time=age)
+    tables.edges.set_columns(left=np.zeros(N - 1), right=np.ones(N - 1), parent=above, child=child)
+    return tables.tree_sequence().first()
 
 
 def each(ask, u, v):

@@ -6,8 +6,7 @@ from treequery.api.subtrees import Subtrees
 from treequery.api.types import Place, Values
 from treequery.errors import InputError
 from treequery.model.matching import stand_on_edges
-from treequery.queries.routes import RouteValues
-from treequery.queries.subtrees import SubtreeValues
+from treequery.queries import routes, subtrees
 from treequery.queries.values import values_of
 
 
@@ -48,7 +47,7 @@ class WithValues(TreeBase):
             raise InputError("along needs values: an array, a column's name or a mapping")
         on_edges = stand_on_edges(self._model, values, on)
         columns = [values_of(self._model, given, on_edges) for given in values]
-        return Along(RouteValues(columns, bool(skip_missing)))
+        return Along(routes.RouteValues(columns, bool(skip_missing)))
 
     def subtrees(
         self, values: Values, skip_missing: bool = False, *, on: Place | None = None
@@ -87,4 +86,4 @@ class WithValues(TreeBase):
         self._rooted("subtrees")
         on_edges = stand_on_edges(self._model, [values], on)
         column = values_of(self._model, values, on_edges)
-        return Subtrees(SubtreeValues([column], bool(skip_missing)))
+        return Subtrees(subtrees.SubtreeValues([column], bool(skip_missing)))

@@ -88,6 +88,7 @@ def test_rows_that_name_other_nodes_do_not_go_by_position(path, write, kind):
     with pytest.raises(tq.InputError, match="give id='id'"):
         tree.with_columns(table([4, 3, 2, 1]))
     assert tree.with_columns(table([4, 3, 2, 1]), "id")["v"].tolist() == [10, 20, 30, 40]
+    assert tree.with_columns({"id": [0.5] * 4})["id"].tolist() == [0.5] * 4
     assert tree.with_columns(table([1, 2, 3, 4]))["v"].tolist() == [10, 20, 30, 40]
 
 

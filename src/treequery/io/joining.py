@@ -107,8 +107,12 @@ class _Join:
         if self.forest.edges is not None or not self.model.origin.id_columns:
             return
         for name in matches(self.model.origin.id_columns[0], columns):
-            ids = columns[name].as_written
-            found = self.forest.search_cells(as_array(columns[name].load()) if ids is None else ids)
+            written = columns[name].as_written
+            try:
+                ids = as_array(columns[name].load()) if written is None else written
+                found = self.forest.search_cells(ids)
+            except InputError:  # its cells are no ids
+                continue
             is_elsewhere = (found != 0) & (found != self.forest.position[1:])
             if 2 * np.count_nonzero(found) > len(found) and is_elsewhere.any():
                 raise InputError(

@@ -15,7 +15,7 @@ _NO_UNIT = (None, "(-)", "[-]", "()", "[]")
 _NUMBER = re.compile("[-+]?[0-9.,]+")
 _TOTAL = r"(?i)((grand |sub)?totals?|sum|average|mean):?|```"
 _REMARK = r"^# |: |^\(?[0-9]+ (rows?|records?)\b|([^ ]+ ){3}"  # at last, any four words
-_RULE = re.compile("[-=:+| ]*(---|===)[-=:+| ]*")
+_IN_A_RULE = "-=:+| "
 _INNER_REMARK = r"^(# |(?i:sub-? ?total))"
 _SAMPLE = 20  # rows that show a column to be numbers
 _MOST_FOOTER_ROWS = 10
@@ -26,7 +26,7 @@ def _without_rule(rows: Table, id_names: Sequence[str]) -> Table:
     if rows.has_types or len(rows.frame) < 2:
         return rows
     first_row = [cell for cell in rows.frame.row(0) if cell is not None]
-    if not all(_RULE.fullmatch(str(cell)) for cell in first_row):
+    if not all(len(str(cell)) > 2 and not str(cell).strip(_IN_A_RULE) for cell in first_row):
         return rows
     is_named_below = any(rows.frame[name][1:].is_in(first_row).any() for name in id_names)
     return rows if is_named_below else _without_first(rows)

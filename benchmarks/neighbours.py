@@ -13,7 +13,9 @@ from scipy.sparse import csgraph, csr_array
 import treequery as tq
 from benchmarks import inputs
 from benchmarks.harness import best, both, figure, ms, row, table, times
+from benchmarks.peers import build_tskit
 from benchmarks.references import passes_for_sets
+from benchmarks.singles import each
 
 N = 10**6
 CHECKED = 2  # answers of each job that are compared with `distance` to every node
@@ -92,8 +94,28 @@ def searches(parent, rng):
     tree = tq.Tree.from_parents(parent, rng.random(len(parent)))
     d = best(partial(tree.distance, *rng.integers(0, len(tree), (2, N))), 4)[0] / N
     seconds = ten_nearest(tree, rng), *within(tree, rng), *count_within(tree, rng)
-    costs = [figure(each / d) for each in seconds]
+    costs = [figure(cost / d) for cost in seconds]
     return [figure(d * 1e9), *costs, *map(times, covering_radius(tree, rng))]
+
+
+def loops(parent, rng):
+    lengths, (u, v) = inputs.lengths(parent, rng), rng.integers(0, N, (2, 10_000))
+    tree, peer = tq.Tree.from_parents(parent, lengths), build_tskit(parent, lengths)
+    sites = rng.choice(N, 10, replace=False).tolist()
+    calls = {
+        "`total_distance`": lambda u, _: tree.total_distance(u),
+        "`nearest_site`": lambda u, _: tree.nearest_site(sites, u).distance,
+        "the same, `k=5`": lambda u, _: tree.nearest_site(sites, u, k=5).distance,
+        "`count_within`": lambda u, _: tree.count_within(u, 2.0, sites),
+    }
+    table("Loops with 10 sites, in `mrca` calls of tskit", "call", "one (2.5)", "ten (15)")
+    for name, ask in calls.items():
+        unit = each(lambda a, b: peer.mrca(a, b), u.tolist(), v.tolist())[0]
+        one, singles = each(ask, u.tolist(), v.tolist())
+        ten, batches = each(ask, list(u.reshape(-1, 10)), v.tolist())
+        assert np.array_equal(singles, ask(u, v))
+        assert np.array_equal(singles, np.concatenate(batches))
+        row(name, figure(one / unit), figure(ten / unit))
 
 
 def clusters(path):
@@ -115,7 +137,8 @@ def run(options):
     rng = np.random.default_rng(3)
     shapes = {shape: inputs.parents(N, shape, rng) for shape in inputs.SHAPES}
     headings = "fastcore ms", "SciPy ms", "treequery ms", "speed-up", "one thread", "with our build"
-    table("The nearest of 1,000 sites for 10^6 nodes, against the faster peer", "shape", *headings)
+    title = "The nearest of 1,000 sites for 10^6 nodes, against the faster peer (target 10x)"
+    table(title, "shape", *headings)
     for shape, parent in shapes.items():
         row(shape, *nearest(parent, inputs.lengths(parent, rng), rng))
     searches(inputs.parents(10_000, "random", rng), rng)  # loads the kernels
@@ -128,5 +151,6 @@ def run(options):
     )
     for shape, parent in shapes.items():
         row(shape, *searches(parent, rng))
+    loops(shapes["random"], rng)
     if options.data:
         clusters(options.data / "flu.tre")

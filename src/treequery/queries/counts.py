@@ -14,7 +14,7 @@ from treequery.queries.batch import RAISE, answer
 from treequery.queries.cutoffs import limit_bits, nodes_and_limits
 from treequery.queries.query import Query
 from treequery.queries.site_index import SiteIndex
-from treequery.queries.totals import latest_weighted
+from treequery.queries.weights import latest_weighted
 from treequery.runtime.arrays import allocate
 from treequery.runtime.lazy import kept
 from treequery.runtime.threads import CHUNK, spread

@@ -27,7 +27,8 @@ from treequery.queries.radii import eccentricity_query
 from treequery.queries.results import LeastSum
 from treequery.queries.savings import savings_of
 from treequery.queries.structure import ids_in_row_order
-from treequery.queries.totals import plain_lengths, target_weights
+from treequery.queries.totals import plain_lengths
+from treequery.queries.weights import target_weights
 from treequery.runtime.types import Array
 
 MAX_SITES = 2_000

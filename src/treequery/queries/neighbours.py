@@ -38,36 +38,27 @@ def _number(index: SiteIndex) -> str:
     return "float64" if lengths_of(index.model).is_float else "int64"
 
 
-@kept
-def _site_and_distance(index: SiteIndex) -> tuple[Query, Query]:
-    site, distance = index.nearest
+def _site_query(index: SiteIndex) -> Query:
     reads: list[steps.Step] = [
-        (steps.read_nodes, steps.NodeTable(site, is_far_end=False)),
+        (steps.read_nodes, steps.NodeTable(index.nearest.site, is_far_end=False)),
         (steps.mark_lacking, steps.Signs(no_node=True)),
     ]
-    return Query(reads, "u", [index.forest.names]), table_query(distance)
+    return Query(reads, "u", [index.forest.names])
 
 
 @kept
-def _distance_or_inf(index: SiteIndex) -> Query | None:
-    """With a default, distances are floats. None if some would not be exact."""
+def _queries(index: SiteIndex) -> tuple[Query, Query]:
+    """For the nearest site, and for its distance."""
+    return _site_query(index), table_query(index.nearest.distance)
+
+
+@kept
+def _queries_with_default(index: SiteIndex) -> tuple[Query, Query] | None:
+    """Distances are then floats, and infinite where there is no site. None if some would round."""
     site, distance = index.nearest
     if distance.dtype.kind == "i" and not exact_in_float(distance[site > 0]):
         return None
-    return table_query(np.where(site > 0, distance, math.inf))
-
-
-def _nearest_to_few(index: SiteIndex, u: Any, default: Any) -> Any:
-    """Or NotImplemented. Each field takes one compiled call."""
-    site_query, distance_query = _site_and_distance(index)
-    site = site_query.ask_if_small(index.forest, default, u)
-    if site is NotImplemented:
-        return site
-    if default is not RAISE:
-        if (as_floats := _distance_or_inf(index)) is None:
-            return NotImplemented
-        distance_query = as_floats
-    return _make_tuple(NearestSite, (site, distance_query.ask(index.forest, RAISE, u)))
+    return _site_query(index), table_query(np.where(site > 0, distance, math.inf))
 
 
 @kept
@@ -75,18 +66,20 @@ def _rows_query(forest: Forest) -> Query:
     return table_query(forest.row)
 
 
-def _lists_for_few(index: SiteIndex, u: Any, k: int, exclude_self: bool) -> Any:
-    """For a few nodes that all have `k` sites in reach. Else NotImplemented."""
+def _lists_for_few(
+    index: SiteIndex, u: Any, k: int, exclude_self: bool
+) -> NearestSite[Any, Any] | None:
+    """For a few nodes that all have `k` sites in reach."""
     forest = index.forest
     rows = _rows_query(forest).ask_if_small(forest, RAISE, u)
     if rows is NotImplemented:
-        return rows
+        return None
     is_one = type(rows) is int
     nodes = forest.position[rows + 1 : rows + 2] if is_one else forest.position[rows + 1]
     site, distance = np.empty(len(nodes) * k, np.int32), np.empty(len(nodes) * k, _number(index))
     _method(index, k, exclude_self)(nodes, site, distance)
     if np.count_nonzero(site) < len(site):
-        return NotImplemented
+        return None
     names = forest.names
     ids = names.values.take(site) if names.values_pay else names.of(site)
     if not is_one:
@@ -157,12 +150,20 @@ def _checked_count(k: Any) -> int:
 def nearest_site(
     index: SiteIndex, u: Any, k: Any, exclude_self: bool, default: Any
 ) -> NearestSite[Any, Any]:
-    found: NearestSite[Any, Any] = NotImplemented
+    """A few nodes take a short way, if they are plain and there is no error to raise."""
     if k is None and not exclude_self:
-        found = _nearest_to_few(index, u, default)
+        queries = _queries(index) if default is RAISE else _queries_with_default(index)
+        if queries is not None:
+            site_query, distance_query = queries
+            site = site_query.ask_if_small(index.forest, default, u)
+            if site is not NotImplemented:
+                distance = distance_query.ask(index.forest, RAISE, u)
+                return _make_tuple(NearestSite, (site, distance))
     elif default is RAISE and type(k) is int and 0 < k <= _SHORT_LIST:
-        found = _lists_for_few(index, u, k, exclude_self)
-    return _in_chunks(index, u, k, exclude_self, default) if found is NotImplemented else found
+        lists = _lists_for_few(index, u, k, exclude_self)
+        if lists is not None:
+            return lists
+    return _in_chunks(index, u, k, exclude_self, default)
 
 
 def _in_chunks(

@@ -130,8 +130,7 @@ def index_of_any(model: Model, sites: Any, among: str) -> SiteIndex:
 
 def index_of(model: Model, sites: Any, among: str) -> SiteIndex:
     """The index of the sites that a user gave: one of the latest few, if they were given before."""
-    latest_sets = _latest_sets(model)
-    latest = latest_sets.get(among, ()) if isinstance(among, str) else ()
+    latest = _latest_sets(model).get(among, ()) if isinstance(among, str) else ()
     if latest and latest[0].was_given(sites):
         return latest[0].index
     _require_among(model.forest, among)
@@ -141,5 +140,5 @@ def index_of(model: Model, sites: Any, among: str) -> SiteIndex:
         same = (known.index for known in latest if known.index.has_sites(positions))
         known = _Known(next(same, None) or SiteIndex(model, positions, among), sites)
     others = [other for other in latest if other.index is not known.index]
-    latest_sets[among] = [known, *others[: _SETS_KEPT - 1]]
+    _latest_sets(model)[among] = [known, *others[: _SETS_KEPT - 1]]
     return known.index

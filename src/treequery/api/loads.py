@@ -16,8 +16,7 @@ from treequery.api.types import (
     Values,
 )
 from treequery.queries import loads, spanned, totals
-from treequery.queries.batch import RAISE
-from treequery.queries.routes import ROOT
+from treequery.queries.batch import RAISE, ROOT
 
 
 class Summing(TreeBase):

@@ -9,9 +9,8 @@ from treequery.api.base import TreeBase
 from treequery.api.types import Column, Count, Integers, Items, Node, Nodes
 from treequery.model.forest import Found
 from treequery.queries import lineage, path_text, paths, rollups
-from treequery.queries.batch import RAISE
+from treequery.queries.batch import RAISE, ROOT
 from treequery.queries.results import Paths
-from treequery.queries.routes import ROOT
 
 if TYPE_CHECKING:
     import polars as pl

@@ -12,8 +12,7 @@ from treequery.kernels import loads as kernels
 from treequery.kernels.gather import take
 from treequery.kernels.types import Positions
 from treequery.model.forest import Forest
-from treequery.queries.batch import RAISE, answer
-from treequery.queries.routes import ROOT
+from treequery.queries.batch import RAISE, ROOT, answer
 from treequery.runtime.arrays import plain
 from treequery.runtime.lazy import kept
 from treequery.runtime.types import Array

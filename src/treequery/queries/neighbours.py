@@ -82,9 +82,9 @@ def _lists_for_few(
         return None
     names = forest.names
     ids = names.values.take(site) if names.values_pay else names.of(site)
-    if not is_one:
-        ids, distance = ids.reshape(-1, k), distance.reshape(-1, k)
-    return _make_tuple(NearestSite, (ids, distance))
+    if is_one:
+        return _make_tuple(NearestSite, (ids, distance))
+    return NearestSite(ids.reshape(-1, k), distance.reshape(-1, k))
 
 
 def _first(index: SiteIndex) -> Fill:

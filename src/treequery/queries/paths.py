@@ -8,9 +8,8 @@ from treequery.kernels import trails
 from treequery.kernels.gather import take
 from treequery.limits import require_memory
 from treequery.model.forest import Forest
-from treequery.queries.batch import RAISE, answer
+from treequery.queries.batch import RAISE, ROOT, answer
 from treequery.queries.results import Paths
-from treequery.queries.routes import ROOT
 from treequery.runtime.threads import spread
 from treequery.runtime.types import Array
 

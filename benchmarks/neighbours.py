@@ -13,9 +13,8 @@ from scipy.sparse import csgraph, csr_array
 import treequery as tq
 from benchmarks import inputs
 from benchmarks.harness import best, both, figure, ms, row, table, times
-from benchmarks.peers import build_tskit
 from benchmarks.references import passes_for_sets
-from benchmarks.singles import each
+from benchmarks.singles import build_tskit, each
 
 N = 10**6
 CHECKED = 2  # answers of each job that are compared with `distance` to every node

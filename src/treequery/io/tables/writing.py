@@ -5,7 +5,7 @@ import io
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal
 
 import polars as pl
 
@@ -69,24 +69,34 @@ def _refuse_line_breaks(text: pl.Series) -> None:
         )
 
 
-def _lines(chunk: pl.DataFrame, separator: str) -> memoryview:
+def _lines(chunk: pl.DataFrame, separator: str) -> bytes:
     """The rows as text. Python writes them, so a closed pipe or a full disk is its own error."""
     columns = [_plain(column) for column in chunk]
     texts = [column for column in columns if column.dtype == pl.String]
     if separator == "\t":
         for text in texts:
             _refuse_line_breaks(text)
-    quote_here = any(map(has_outer_spaces, texts))  # Polars would leave those cells bare
-    if quote_here:
+    lines = _by_polars(columns, separator, "necessary")
+    if _may_hold_spaces(lines, separator) and any(map(has_outer_spaces, texts)):
         columns = [_quoted(c, separator) if c.dtype == pl.String else c for c in columns]
+        return _by_polars(columns, separator, "never")  # it would leave those cells bare
+    return lines
+
+
+def _by_polars(
+    columns: list[pl.Series], separator: str, quotes: Literal["necessary", "never"]
+) -> bytes:
     buffer = io.BytesIO()
     pl.DataFrame(columns).write_csv(
-        buffer,
-        separator=separator,
-        include_header=False,
-        quote_style="never" if quote_here else "necessary",
+        buffer, separator=separator, include_header=False, quote_style=quotes
     )
-    return buffer.getbuffer()
+    return buffer.getvalue()
+
+
+def _may_hold_spaces(lines: bytes, separator: str) -> bool:
+    """Many times quicker than a look at each cell."""
+    spaces = " \t\v\f".replace(separator, "").encode()
+    return not lines.isascii() or any(space in lines for space in spaces)
 
 
 def _write_text(chunks: Iterable[pl.DataFrame], file: IO[bytes], separator: str) -> None:

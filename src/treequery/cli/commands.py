@@ -33,10 +33,10 @@ def treequery() -> None:
     """
 
 
+@options.and_tree
 @treequery.command()
 @options.tree_argument
 @options.output
-@options.tree
 def info(**given: object) -> int:
     """Show a tree's size, roots, height, lengths, columns and gaps.
 
@@ -61,6 +61,7 @@ def check(**given: object) -> int:
     return _run("check", given)
 
 
+@options.and_tree
 @treequery.command(epilog=_NODES)
 @options.tree_argument
 @options.nodes("--subtree", help="Keep these nodes and all below them.")
@@ -76,7 +77,6 @@ def check(**given: object) -> int:
     default="-",
     help="Write .parquet, Newick, .swc, .csv, .tsv or .xlsx. [default: CSV on standard output]",
 )
-@options.tree
 def convert(**given: object) -> int:
     """Write a tree, or a part of it, in another format. A .parquet file opens with no options.
 
@@ -92,6 +92,7 @@ def convert(**given: object) -> int:
     return _run("convert", given)
 
 
+@options.and_tree
 @treequery.command(epilog=_NODES)
 @options.tree_argument
 @click.argument("pairs")
@@ -99,7 +100,6 @@ def convert(**given: object) -> int:
 @options.questions
 @options.nodes("--targets", help="The nodes that covering_radius serves. [default: all]")
 @options.output
-@options.tree
 def pairs(**given: object) -> int:
     """Add answers to each row of a table of pairs, which may be of any length.
 
@@ -118,6 +118,7 @@ def pairs(**given: object) -> int:
     return _run("pairs", given)
 
 
+@options.and_tree
 @treequery.command(epilog=_NODES)
 @options.tree_argument
 @options.questions
@@ -129,7 +130,6 @@ def pairs(**given: object) -> int:
 @options.column("--weights", help="What a node counts for in total_distance and count_within.")
 @options.choice("--method", "diameter", "single", help="How to cluster. [default: diameter]")
 @options.output
-@options.tree
 def nodes(**given: object) -> int:
     """Write a row of answers for each node. Routes go from the node to its root.
 
@@ -152,6 +152,7 @@ def nodes(**given: object) -> int:
     return _run("nodes", given)
 
 
+@options.and_tree
 @treequery.command()
 @options.tree_argument
 @click.argument("members")
@@ -160,7 +161,6 @@ def nodes(**given: object) -> int:
 @options.flag("--to-root", help="Count the way to the root in spanned_length: Faith's diversity.")
 @options.column("--label", help="What lca shows of a node. [default: its id]")
 @options.output
-@options.tree
 def groups(**given: object) -> int:
     """Write a row of answers for each group of nodes.
 
@@ -180,6 +180,7 @@ def groups(**given: object) -> int:
     return _run("groups", given)
 
 
+@options.and_tree
 @treequery.command(epilog=_NODES.replace("NODES is", "SITES, like NODES, is"))
 @options.tree_argument
 @click.argument("sites")
@@ -194,7 +195,6 @@ def groups(**given: object) -> int:
 )
 @options.only
 @options.output
-@options.tree
 def nearest(**given: object) -> int:
     """Write each node's nearest sites, and the distances to them.
 
@@ -206,6 +206,7 @@ def nearest(**given: object) -> int:
     return _run("nearest", given)
 
 
+@options.and_tree
 @treequery.command()
 @options.tree_argument
 @click.argument("pairs")
@@ -214,7 +215,6 @@ def nearest(**given: object) -> int:
 @options.column("--weights", help="The column of PAIRS with what each route carries. [default: 1]")
 @options.choice("--on", "edges", "nodes", default="edges", help="A row for each edge, or node.")
 @options.output
-@options.tree
 def loads(**given: object) -> int:
     """Write how many routes use each edge, or their total weight. PAIRS may be of any length.
 
@@ -227,6 +227,7 @@ def loads(**given: object) -> int:
     return _run("loads", given)
 
 
+@options.and_tree
 @treequery.command(epilog=_NODES)
 @options.tree_argument
 @click.option("-k", type=int, metavar="N", help="Do the best that N new sites can.")
@@ -250,7 +251,6 @@ def loads(**given: object) -> int:
 @options.nodes("--targets", help="The nodes to serve. [default: all; for Newick, tips]")
 @options.nodes("--existing", help="Sites that are there already.")
 @options.output
-@options.tree
 def place(**given: object) -> int:
     """Choose the best sites, and write them with the radius or the total that they reach.
 
@@ -263,6 +263,7 @@ def place(**given: object) -> int:
     return _run("place", given)
 
 
+@options.and_tree
 @treequery.command(epilog=_NODES)
 @options.tree_argument
 @options.column("--color", help="Colour the tree by this column.")
@@ -277,7 +278,6 @@ def place(**given: object) -> int:
 @options.column("--value", help="What to draw along the route.")
 @options.routes
 @click.option("-o", "--output", metavar="FILE", required=True, help="A .png, .svg or .pdf file.")
-@options.tree
 def plot(**given: object) -> int:
     """Draw a tree, coloured by a column or by nearest site; or a route with its largest rise.
 

@@ -120,7 +120,7 @@ class Amendments(NamedTuple):
     skip_unknown: bool
 
 
-tree = _all(
+_tree = _all(
     tree_file,
     flag("--unit-lengths", help="Count every edge as 1."),
     click.option("--fill-length", type=number, metavar="X", help="Use X for missing lengths."),
@@ -129,6 +129,15 @@ tree = _all(
     column("--values-id", help="Its column of ids. [default: named as the tree's, or the first]"),
     flag("--skip-unknown", help="Pass over, and count, the ids in a file that the tree lacks."),
 )
+
+_TREE_OPTIONS = click.command()(_tree(lambda: None)).params
+
+
+def and_tree(command: click.Command) -> click.Command:
+    """Add the options that read and amend a tree. They are many, so all commands share one set."""
+    command.params += _TREE_OPTIONS
+    return command
+
 
 ends = _all(
     column("--from", "start", help="Where routes start. [default: `from`, or the first column]"),

@@ -11,7 +11,7 @@ from treequery.model.matching import stand_on_edges
 from treequery.model.model import Model
 from treequery.plotting.naming import name_in_a_sentence, names_of
 from treequery.plotting.pictures import MARK, PLAIN, canvas, require_matplotlib, set_title, wrapped
-from treequery.queries.routes import ROOT
+from treequery.queries.batch import ROOT
 from treequery.queries.values import lengths_of, values_of
 from treequery.runtime.types import Array
 

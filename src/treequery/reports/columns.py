@@ -1,7 +1,8 @@
 """Ids, cells and answers as the Polars columns of a table to be written."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+import numpy as np
 import polars as pl
 
 from treequery.api.base import model_of
@@ -16,7 +17,9 @@ from treequery.model.model import Model
 from treequery.queries.batch import Unnamed
 from treequery.runtime import progress
 from treequery.runtime.lazy import kept
-from treequery.runtime.types import Array
+from treequery.runtime.types import Array, Bools
+
+AsNumbers = Callable[[pl.Series], pl.Series]
 
 
 def id_name(tree: Tree) -> str:
@@ -76,6 +79,19 @@ def answer_column(tree: Tree, name: str, answers: object, label: str | None = No
         return rows
     shown = _ids_by_row(model_of(tree)) if label is None else cells_by_node(tree, label)
     return shown.gather(rows).alias(name)
+
+
+def numbers_of(frame: pl.DataFrame, name: str, read: AsNumbers, skipped: Bools | None) -> Cells:
+    """A column as numbers, with 0 in the rows that are skipped, whatever they hold."""
+    column = frame[find_column(name, frame.columns)]
+    if skipped is None:
+        return cells(read(column))
+    data, missing = cells(read(blanked(column, skipped)))
+    return Cells(np.where(skipped, 0, data), None if missing is None else missing & ~skipped)
+
+
+def blanked(column: pl.Series, rows: Bools) -> pl.Series:
+    return column.gather(to_series("", Cells(np.arange(len(rows)), rows)))
 
 
 def side_by_side(key: pl.Series, columns: list[pl.Series]) -> pl.DataFrame:

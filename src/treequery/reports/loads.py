@@ -15,10 +15,9 @@ from treequery.io.tables import reading
 from treequery.io.tables.table import Table
 from treequery.model.columns import to_series
 from treequery.reports import choosing
-from treequery.reports.columns import ids_of, side_by_side
+from treequery.reports.columns import ids_of, numbers_of, side_by_side
 from treequery.reports.ends import Ends
 from treequery.reports.id_files import IdFile, match
-from treequery.reports.pairs import numbers_of
 
 
 def _batches(chunks: Iterator[Table], least: int) -> Iterator[Table]:

@@ -1,35 +1,20 @@
 """Answers for each row of a table of pairs, a chunk at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import polars as pl
 
 from treequery.errors import InputError, placed
-from treequery.inputs.cells import Cells, cells
+from treequery.inputs.cells import Cells
 from treequery.io.tables.table import Table
-from treequery.model.columns import find_column, matches, to_series
+from treequery.model.columns import find_column, matches
 from treequery.model.forest import Found
 from treequery.reports.asking import Questions
+from treequery.reports.columns import AsNumbers, blanked, numbers_of
 from treequery.reports.ends import Ends
 from treequery.reports.id_files import IdFile, Matched, match
 from treequery.reports.pipeline import overlapped
-from treequery.runtime.types import Bools
-
-AsNumbers = Callable[[pl.Series], pl.Series]
-
-
-def numbers_of(frame: pl.DataFrame, name: str, read: AsNumbers, skipped: Bools | None) -> Cells:
-    """A column as numbers, with 0 in the rows that are skipped, whatever they hold."""
-    column = frame[find_column(name, frame.columns)]
-    if skipped is None:
-        return cells(read(column))
-    data, missing = cells(read(_blanked(column, skipped)))
-    return Cells(np.where(skipped, 0, data), None if missing is None else missing & ~skipped)
-
-
-def _blanked(column: pl.Series, rows: Bools) -> pl.Series:
-    return column.gather(to_series("", Cells(np.arange(len(rows)), rows)))
 
 
 class Pairs:
@@ -68,7 +53,7 @@ class Pairs:
         if taken := [answer.name for answer in answers if answer.name in columns]:
             raise InputError(f"the table of pairs has a column {taken[0]!r} already: rename it")
         if matched.skipped is not None:
-            answers = [_blanked(answer, matched.skipped) for answer in answers]
+            answers = [blanked(answer, matched.skipped) for answer in answers]
         return answers, matched
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from treequery import errors
+from treequery.inputs.cells import Cells
 from treequery.io import files
 from treequery.io.tables import writing
 from treequery.io.tables.table import unused_name
@@ -25,7 +26,7 @@ def id_columns(model: Model, as_edges: bool, taken: Iterable[str]) -> list[pl.Se
     if model.origin.id_columns and as_edges == (forest.edges is not None):
         names = model.origin.id_columns
     if as_edges:
-        first, second = (ids.gather(rows) for rows in forest.end_rows())
+        first, second = (ids.gather(to_series("", rows)) for rows in forest.end_rows())
     else:
         above = forest.parent_rows()
         first, second = ids, ids.gather(_blank_at_roots(forest, above))
@@ -34,7 +35,9 @@ def id_columns(model: Model, as_edges: bool, taken: Iterable[str]) -> list[pl.Se
 
 
 def _blank_at_roots(forest: Forest, by_node: Array) -> pl.Series:
-    return pl.Series(by_node).scatter(forest.row[forest.roots], None)
+    is_root = np.zeros(len(by_node), bool)
+    is_root[forest.row[forest.roots]] = True
+    return to_series("", Cells(by_node, is_root))
 
 
 def columns_with_lengths(model: Model) -> tuple[dict[str, Column], str | None]:

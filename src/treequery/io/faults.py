@@ -74,10 +74,10 @@ def length_faults(lengths: Lengths | None, has_edge: Bools) -> list[Faults]:
     negative = np.flatnonzero((lengths.numbers.data < 0) & ~missing & has_edge)
     why: pl.Series | str = "the edge has no length"
     if lengths.typed is not None:
-        why = ("the length " + _shown(lengths.typed.gather(absent)) + " is no number").fill_null(
-            why
-        )
-    values = _shown(pl.Series(lengths.numbers.data[negative]))
+        why = (
+            "the length " + _shown(lengths.typed.gather(to_series("", absent))) + " is no number"
+        ).fill_null(why)
+    values = _shown(to_series("", lengths.numbers.data[negative]))
     return [
         Faults("missing length", absent, why),
         Faults("negative length", negative, "the length is " + values),
@@ -115,7 +115,7 @@ def node_faults(
     def parent_of(rows: Array) -> pl.Series:
         return "its parent " + _shown(_cells_at(parents, rows))
 
-    first_use = _shown(pl.Series(holders[~is_first]))
+    first_use = _shown(to_series("", holders[~is_first]))
     no_id = ("the row has no id, only " + parent_of(empty)).fill_null("the row has no id")
     faults = [
         Faults("repeated id", repeated, "the id is first in row " + first_use),
@@ -151,7 +151,7 @@ def edge_faults(first: IdColumn, second: IdColumn) -> tuple[list[Faults], Bools]
     def edge_in(rows: Array) -> pl.Series:
         return "the edge to " + _shown(_cells_at(second, rows))
 
-    first_use = _shown(pl.Series(holders))
+    first_use = _shown(to_series("", holders))
     no_start = (edge_in(empty) + " has no first end").fill_null("the edge has no second end")
     faults = [
         Faults("repeated edge", repeated, edge_in(repeated) + " is first in row " + first_use),
@@ -172,6 +172,6 @@ def as_frame(faults: list[Faults], ids: IdColumn) -> pl.DataFrame:
             detail = pl.repeat(detail, len(its_rows), eager=True)
         details.append(detail)
     report = pl.DataFrame(
-        {"kind": kinds, "id": _cells_at(ids, rows), "row": rows, "detail": details}
+        {"kind": kinds, "id": _cells_at(ids, rows), "row": to_series("", rows), "detail": details}
     )
-    return report[np.argsort(rows, kind="stable")]
+    return report[to_series("", np.argsort(rows, kind="stable"))]

@@ -490,7 +490,7 @@ class Structure(TreeBase):
 
         Notes
         -----
-        O(1) a cell.
+        O(1) a cell. A float cell is as accurate as `distance`, but may differ in its last digits.
 
         Examples
         --------

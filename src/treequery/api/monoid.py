@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from treequery.errors import InputError
 from treequery.inputs.cells import INT64
-from treequery.queries.operation import Combiner
+from treequery.queries.combiner import Combiner
 
 Stretch = TypeVar("Stretch", bound=tuple[float, ...])
 

@@ -9,8 +9,8 @@ from treequery.kernels import steps
 from treequery.kernels.heavy_paths import HeavyPaths, find_heavy_paths
 from treequery.kernels.segments import SEGMENT_ENGINES, segment_engine
 from treequery.model.forest import Forest
+from treequery.queries.combiner import Combiner
 from treequery.queries.live import Index, Live, Plan
-from treequery.queries.operation import Combiner
 from treequery.queries.query import Query
 from treequery.queries.routes import Answers, Route, RouteValues, fold_showing_gaps, name_route
 from treequery.queries.subtrees import SubtreeValues, explain_empty

@@ -16,7 +16,7 @@ from treequery.model.model import Model
 from treequery.queries.aggregates import AGGREGATES, Recipe, recipe_for
 from treequery.queries.batch import ROOT as ROOT
 from treequery.queries.batch import Kind, answer
-from treequery.queries.operation import Combiner
+from treequery.queries.combiner import Combiner
 from treequery.queries.query import Query
 from treequery.queries.results import Located, Span
 from treequery.queries.structure import depth_query, hops_query, table_query

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from treequery.errors import InputError
 from treequery.inputs.cells import INT64
-from treequery.queries.combiner import Combiner
+from treequery.queries import combiner
 
 Stretch = TypeVar("Stretch", bound=tuple[float, ...])
 
@@ -55,10 +55,10 @@ class Monoid:
             int(field) if isinstance(field, numbers.Integral) else float(field)
             for field in identity
         )
-        self._combiner = Combiner(function, self.identity)
+        self._combiner = combiner.Combiner(function, self.identity)
 
 
-def combiner_of(monoid: Monoid) -> Combiner:
+def combiner_of(monoid: Monoid) -> "combiner.Combiner":
     if not isinstance(monoid, Monoid):
         raise InputError(f"fold needs a Monoid(function, identity) first, not {monoid!r}")
     return monoid._combiner

@@ -10,6 +10,7 @@ import numpy as np
 from treequery.errors import InputError, NoAnswerError
 from treequery.inputs.cells import (
     INT64,
+    Cells,
     first_true,
     is_bool,
     require_exact_in_float,
@@ -33,22 +34,23 @@ class Omitted:
 
 RAISE: Any = Omitted("raise")
 ROOT: Any = Omitted("the root")
-UNNAMED: Any = Omitted("unnamed")  # as `np.ma.masked`, but nodes come back as `Unnamed`
+UNNAMED: Any = Omitted("unnamed")  # numbers come back as `Cells`, and nodes as `Unnamed`
+_AS_CELLS: Any = Omitted("cells")  # as `np.ma.masked`, without that slow import
 
 
 class Unnamed(NamedTuple):
     """Nodes for a writer of tables, which names them without making a Python object of each."""
 
     names: Names
-    positions: Any  # a masked array
+    positions: Cells
 
 
 Kind: TypeAlias = str | Names  # of one field of an answer: a dtype, or positions to be named
 
 
 def _masks(default: object) -> bool:
-    """Whether it is `np.ma.masked`, found without importing that slow module."""
-    return type(default).__name__ == "MaskedConstant"
+    """Whether no answer is marked beside the result. It does not import `np.ma`, which is slow."""
+    return default is _AS_CELLS or type(default).__name__ == "MaskedConstant"
 
 
 def _dtype(kind: Kind, default: Any) -> np.dtype[Any]:
@@ -106,7 +108,7 @@ def answer(
     """
     if default is UNNAMED:
         plain_kinds = ["int32" if isinstance(kind, Names) else kind for kind in kinds]
-        found = answer(solve, inputs, plain_kinds, np.ma.masked, explain, chunk)
+        found = answer(solve, inputs, plain_kinds, _AS_CELLS, explain, chunk)
         return [
             Unnamed(k, f) if isinstance(k, Names) else f for k, f in zip(kinds, found, strict=True)
         ]
@@ -141,6 +143,8 @@ def answer(
     spread(work, count, chunk)
     if not shape:
         return [default if masked is not None and masked[0] else one.item() for one in results]
+    if masked is not None and default is _AS_CELLS:
+        return [Cells(whole.reshape(shape), masked.reshape(shape)) for whole in results]
     if masked is not None:
         return [np.ma.array(whole.reshape(shape), mask=masked.copy()) for whole in results]
     return [whole.reshape(shape) for whole in results]

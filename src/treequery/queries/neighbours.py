@@ -189,6 +189,6 @@ def _in_chunks(
     ranks = np.arange(count, dtype=np.min_scalar_type(count))
     inputs = [nodes] if k is None else [nodes[..., None], ranks]
     kinds: list[Kind] = [forest.names, _number(index)]
-    fills = None if default is np.ma.masked or isinstance(default, Omitted) else [default, math.inf]
+    fills = None if isinstance(default, Omitted) or default is np.ma.masked else [default, math.inf]
     chunk = LONG_CHUNK if k is None else count * max(CHUNK // count, 1)  # whole lists of sites
     return NearestSite(*answer(solve, inputs, kinds, default, explain, chunk, fills))

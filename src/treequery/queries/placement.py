@@ -159,6 +159,7 @@ def place_sites(
     is_target = coverage.mask(None if targets is None else forest.locate_set(targets))
     siting = Siting(coverage, candidates, is_target, existing, serves_upward)
     search = _Search(siting)
-    sites = np.unique(search.within(radius) if k is None else search.with_at_most(k))
+    found = search.within(radius) if k is None else search.with_at_most(k)
+    sites = np.flatnonzero(coverage.mask(found)).astype(found.dtype)  # np.unique imports numpy.ma
     reached = siting.distances(sites).max(where=is_target, initial=0).item()
     return Placement(ids_in_row_order(forest, sites), reached)

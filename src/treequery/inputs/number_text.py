@@ -179,10 +179,8 @@ def _read_closely(columns: Sequence[pl.Series], marks: Marks) -> Iterator[_Readi
     long_integers = stack.matching(_LONG_INTEGER)
     casts = stack.cast(by_point | by_comma)
 
-    fits_either, is_proven = (
-        _all(fits_point) | _all(fits_comma),
-        _all(fits_point) ^ _all(fits_comma),
-    )
+    fits_either = _all(fits_point) | _all(fits_comma)
+    is_proven = _all(fits_point) ^ _all(fits_comma)
     heeds_marks = (marks.decimal is not None) | ((marks.likely != ".") & ~is_proven)
     needs_marks = heeds_marks & fits_either & (points | commas)
     for at, (text, decimal, numbers) in enumerate(zip(columns, decimals, casts, strict=True)):

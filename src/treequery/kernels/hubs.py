@@ -135,10 +135,8 @@ def find_hanging(layout: Hubs, out: Positions) -> int:
 @inline
 def _covering_cells(u_anchor: int, v_anchor: int, hubs: int) -> tuple[int, int]:
     """The two cells of `lowest` that cover the preorder range between two anchors' hubs."""
-    first, last = (
-        np.int32(smaller(u_anchor, v_anchor)) >> HUB_SHIFT,
-        np.int32(larger(u_anchor, v_anchor)) >> HUB_SHIFT,
-    )
+    first = np.int32(smaller(u_anchor, v_anchor)) >> HUB_SHIFT
+    last = np.int32(larger(u_anchor, v_anchor)) >> HUB_SHIFT
     k = highest_bit(unsigned(2 * (last - first) + 1))
     return k * hubs + first, k * hubs + last - (unsigned(1 << k) >> 1)
 

@@ -80,12 +80,10 @@ def _look_up(place: Array, nodes: Array, sites: _Sites) -> None:
 def _put_in_order(left: _Sites, right: _Sites, count: int) -> None:
     """The site nearer to `a` goes left. If one is in a tree with no target, the other is both."""
     for i in range(count):
-        first, second, first_hangs, second_hangs = (
-            left.at[i],
-            right.at[i],
-            left.hangs[i],
-            right.hangs[i],
-        )
+        first = left.at[i]
+        second = right.at[i]
+        first_hangs = left.hangs[i]
+        second_hangs = right.hangs[i]
         first_is_left = unsigned(first - 1) <= unsigned(second - 1)  # no use is the index 0
         left.at[i] = choose(first_is_left, first, second)
         left.hangs[i] = choose(first_is_left, first_hangs, second_hangs)
@@ -144,10 +142,8 @@ def radius_of_two(index: tuple[Backbones, bool], batch: Batch) -> None:
     """
     (backbones, locates), count = index, len(batch.u)
     place, marks, worst = backbones.place, backbones.marks, batch.first
-    (left_at, right_at, lasts), room = (
-        _lanes(_new_indexes(), 0),
-        _new_lengths().view(marks["left"].dtype),
-    )
+    left_at, right_at, lasts = _lanes(_new_indexes(), 0)
+    room = _new_lengths().view(marks["left"].dtype)
     left, right = _Sites(left_at, *_lanes(room, 0)), _Sites(right_at, *_lanes(room, 1))
     (to_a, to_b, _), lasts, number = _lanes(room, 2), lasts[:count], room.dtype.type
     _look_up(place, batch.u, left)
@@ -156,14 +152,10 @@ def radius_of_two(index: tuple[Backbones, bool], batch: Batch) -> None:
     _measure(backbones, left, count)
     _measure(backbones, right, count)
     for i in range(count):
-        left_a, right_a = (
-            number(left.hangs[i] + left.from_a[i]),
-            number(right.hangs[i] + right.from_a[i]),
-        )
-        left_b, right_b = (
-            number(left.hangs[i] + left.from_b[i]),
-            number(right.hangs[i] + right.from_b[i]),
-        )
+        left_a = number(left.hangs[i] + left.from_a[i])
+        right_a = number(right.hangs[i] + right.from_a[i])
+        left_b = number(left.hangs[i] + left.from_b[i])
+        right_b = number(right.hangs[i] + right.from_b[i])
         to_a[i], to_b[i] = min(left_a, right_a), min(left_b, right_b)
         lasts[i] = (left_a < right_a) & (right_b < left_b)  # they share the backbone
     _split(backbones, left, right, count, lasts)
@@ -179,10 +171,8 @@ def radius_of_two(index: tuple[Backbones, bool], batch: Batch) -> None:
         between = choose(last, max(to_left, to_right), 0)
         batch.values[i] = bits(max(between, max(to_a[i], to_b[i])))
         if locates:
-            farthest, worst[i] = (
-                max(to_a[i], to_b[i]),
-                backbones.node[1 if to_a[i] >= to_b[i] else -1],
-            )
+            farthest = max(to_a[i], to_b[i])
+            worst[i] = backbones.node[1 if to_a[i] >= to_b[i] else -1]
             # A target that hangs beyond a site is never farther from it than that end is.
             target = backbones.worst[last]["left"]
             if last and to_left > farthest and place[target]["index"] > left.at[i]:

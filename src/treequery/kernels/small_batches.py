@@ -299,11 +299,9 @@ def _prefetch_tables(tables: Array, nodes: Array) -> None:
 @brief_kernel
 def ask(question: Question, arguments: Object) -> Object:
     """`arguments` is the default, then `u`, and then `v` and `k` if the question has them."""
-    python, default, size = (
-        question.python,
-        tuple_item(arguments, 0),
-        _common_size(question, arguments),
-    )
+    python = question.python
+    default = tuple_item(arguments, 0)
+    size = _common_size(question, arguments)
     count, default_kind = abs(size), _kind_of_default(default, question)
     keys, nodes = _new_keys(), _new_nodes()
     if _UNUSUAL in (size, default_kind) or not _look_up(question, arguments, count, keys, nodes):

@@ -41,12 +41,10 @@ class Query:
         result: type[tuple[Any, ...]] | None = None,
         k_name: str = "k",
     ) -> None:
-        self._steps, self._kinds, self._explain, self._result = (
-            Steps(*steps),
-            kinds,
-            explain,
-            result,
-        )
+        self._steps = Steps(*steps)
+        self._kinds = kinds
+        self._explain = explain
+        self._result = result
         self._ends, self._takes_k = 1 + ("v" in arguments), "k" in arguments
         self._allows_none, self._k_name = "None" in arguments, k_name
         self._numbers = [kind for kind in kinds if isinstance(kind, str)]

@@ -14,8 +14,7 @@ from treequery.kernels.steps import Step
 from treequery.model.forest import Forest
 from treequery.model.model import Model
 from treequery.queries.aggregates import AGGREGATES, Recipe, recipe_for
-from treequery.queries.batch import ROOT
-from treequery.queries.batch import Kind, answer
+from treequery.queries.batch import ROOT, Kind, answer
 from treequery.queries.combiner import Combiner
 from treequery.queries.query import Query
 from treequery.queries.results import Located, Span

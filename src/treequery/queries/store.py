@@ -26,10 +26,8 @@ def marks_of(floats: Array, mark: int) -> Array:
 
 
 def _take_census(marks: Array, counts: Array) -> None:
-    counts["floats"], counts["gaps"] = (
-        np.count_nonzero(marks & FLOAT),
-        np.count_nonzero(marks & GAP),
-    )
+    counts["floats"] = np.count_nonzero(marks & FLOAT)
+    counts["gaps"] = np.count_nonzero(marks & GAP)
 
 
 def store_of(columns: Sequence[Values]) -> Store:

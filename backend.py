@@ -33,9 +33,9 @@ class CompileKernels(BuildHookInterface):
             return
         self._folder = tempfile.TemporaryDirectory()
         library = Path(self._folder.name, "kernels.so")
-        sources = os.pathsep.join([str(Path(self.root, "src")), *sys.path])
+        sources, finds_them = Path(self.root, "src"), os.environ | {"PYTHONSAFEPATH": ""}
         command = [sys.executable, "-B", "-m", "treequery.runtime.build", library]
-        subprocess.run(command, env=os.environ | {"PYTHONPATH": sources}, check=True)
+        subprocess.run(command, cwd=sources, env=finds_them, check=True)
         build_data["force_include"][str(library)] = "treequery/runtime/kernels.so"
         build_data["pure_python"] = False
         if sysconfig.get_config_var("Py_GIL_DISABLED"):

@@ -62,7 +62,7 @@ def jobs(parent, lengths, ids, rng):
         ),
         "nearest_site and its index": lambda: tree.with_lengths(lengths).nearest_site(sites),
         "the same, k = 5": lambda: tree.with_lengths(lengths).nearest_site(sites, k=5),
-        "within": partial(tree.within, u, 0.01),
+        "within": partial(tree.within, u, lengths.mean() / 50),
         "count_within": partial(tree.count_within, u, 2.0, ids[: n // 10]),
         "clusters": partial(tree.clusters, 2.0),
         "total_distance": partial(tree.total_distance, u),

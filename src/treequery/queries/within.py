@@ -93,14 +93,21 @@ def within(model: Model, u: Any, radius: Any, sites: Any, among: str) -> Within:
 
     def search(lo: int, hi: int) -> None:
         for piece in _search(index, nodes, limit, lo, hi):
-            try:  # if all queries were like these
-                require_memory(len(piece.rows) * len(nodes) // len(piece.ends) * _ROW_BYTES, "")
-            except TooLargeError:
+            rows_if_all_alike = len(piece.rows) * len(nodes) // len(piece.ends)
+            if not _fits(rows_if_all_alike):
                 once(exact_size, "rows", count_exactly)
             found.append(piece)
 
     spread(search, len(nodes), _QUERIES)
     return _join(index, sorted(found, key=lambda piece: piece.first), limit.dtype)
+
+
+def _fits(rows: int) -> bool:
+    try:
+        require_memory(rows * _ROW_BYTES, "the table")
+    except TooLargeError:
+        return False
+    return True
 
 
 def _join(index: SiteIndex, found: list[_Piece], number: np.dtype[Any]) -> Within:

@@ -21,7 +21,7 @@ from .harness import best, figure, ms, row, table, times
 from .tables import RANKS, write_taxdump
 
 NODES = 10**6
-REPEATS = 5
+REPEATS = 10  # a process is slow until the system has handed it enough memory
 TAXOPY_SAMPLE = 50_000  # its time is for so many taxa, scaled to all
 
 CLOSURE = """
@@ -65,7 +65,7 @@ def skeleton(shape, id_kind):
 
     def compare(ours, theirs):
         our_time, answer = fresh(lambda: tq.Tree.from_parents(parents, lengths, ids), ours)
-        their_time, expected = best(theirs, 3)
+        their_time, expected = best(theirs, REPEATS)
         cells.append(against(our_time, their_time))
         return answer, expected
 

@@ -1,4 +1,4 @@
-"""Print the tables of docs/performance.md. Every answer that is timed is also checked."""
+"""Print the figures of docs/performance.md. Every answer that is timed is also checked."""
 
 import argparse
 import importlib

@@ -144,8 +144,8 @@ def test_what_the_command_uses(tree, monkeypatch):
     model = model_of(tree)
     found = Found(model.forest.locate(["c", "d"]))
     site, distance = tree.nearest_site(found, found, k=3, default=UNNAMED)
-    assert distance.tolist() == [[0, 8, None]] * 2
-    assert site.names.of(site.positions.compressed()).tolist() == list("cddc")
+    assert np.where(distance.missing, None, distance.data).tolist() == [[0, 8, None]] * 2
+    assert site.names.of(site.positions.data[~site.positions.missing]).tolist() == list("cddc")
 
     monkeypatch.setattr(within, "_PIECE", 100)
     large = model_of(twins("random", 3000)[0])

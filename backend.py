@@ -32,11 +32,11 @@ class CompileKernels(BuildHookInterface):
         if version == "editable" or not _can_link():
             return
         self._folder = tempfile.TemporaryDirectory()
-        library = Path(self._folder.name, "kernels.so")
+        library = Path(self._folder.name, "kernels.built.so")
         sources, finds_them = Path(self.root, "src"), os.environ | {"PYTHONSAFEPATH": ""}
         command = [sys.executable, "-B", "-m", "treequery.runtime.build", library]
         subprocess.run(command, cwd=sources, env=finds_them, check=True)
-        build_data["force_include"][str(library)] = "treequery/runtime/kernels.so"
+        build_data["force_include"][str(library)] = "treequery/runtime/kernels.built.so"
         build_data["pure_python"] = False
         if sysconfig.get_config_var("Py_GIL_DISABLED"):
             build_data["infer_tag"] = True

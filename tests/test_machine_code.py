@@ -50,7 +50,7 @@ def test_the_cache_and_the_library(package):
     assert output_of(job(package)) == "40 numba"
 
     if linker := shutil.which("cc"):
-        library = package / "runtime" / "kernels.so"
+        library = package / "runtime" / "kernels.built.so"
         subprocess.run([linker, "-shared", "-o", library, *package.rglob("*.o")], check=True)
         assert output_of(job(package)) == "40 library"
         if "X86_V3" in np.show_config("dicts")["SIMD Extensions"].get("found", ()):

@@ -20,7 +20,8 @@ from treequery.runtime import progress
 Compiled = TypeVar("Compiled", bound=Callable[..., Any])
 
 _SOURCES = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-LIBRARY = os.path.join(os.path.dirname(__file__), "kernels.so")
+# With two dots, it is not taken for an extension module by tools that walk a package.
+LIBRARY = os.path.join(os.path.dirname(__file__), "kernels.built.so")
 _IMPORT = re.compile(rb"\nfrom (treequery\.(?:kernels|runtime)\S*) import (\([^)]*|.*)")
 
 _lock = _thread.RLock()

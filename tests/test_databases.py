@@ -49,6 +49,16 @@ def test_layer_chooses_among_tables_and_views(database):
         tq.read(path, "id", "up")
 
 
+def test_a_view_keeps_its_untyped_and_computed_columns(database):
+    path = database(
+        """CREATE TABLE a (id, parent, km, picture BLOB);
+        INSERT INTO a VALUES (1, NULL, 1, x'00'), (2, 1, 4, NULL);
+        CREATE VIEW b AS SELECT *, km * 1000 AS metres FROM a;"""
+    )
+    tree = tq.read(path, **NAMES, layer="b")
+    assert (tree.columns, tree["metres"].tolist()) == (["km", "metres"], [1000, 4000])
+
+
 def test_names_are_quoted(database):
     path = database(
         """CREATE TABLE "my ""best""; table" ("order", "a""b", "*");

@@ -30,8 +30,12 @@ def _quoted(name: str) -> str:
 
 
 def _plain_columns(database: sqlite3.Connection, table: str) -> list[str]:
+    """Newer SQLites call any untyped column of a view a BLOB, so there only its cells can tell."""
+    views = database.execute("SELECT name FROM sqlite_master WHERE type = 'view'")
+    untyped = "BLOB" if (table,) in views else ""
     query = "SELECT name, type FROM pragma_table_xinfo(?) WHERE hidden != 1"
-    return [name for name, kind in database.execute(query, [table]) if not _NOT_PLAIN.match(kind)]
+    columns = database.execute(query, [table])
+    return [name for name, kind in columns if kind == untyped or not _NOT_PLAIN.match(kind)]
 
 
 def _choose(database: sqlite3.Connection, header: Header, layer: str | None) -> str:

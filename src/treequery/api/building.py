@@ -1,4 +1,4 @@
-"""The methods of `Tree` that make one from data, or save it."""
+"""The methods of `Tree` that make one from data."""
 
 import copy
 from collections.abc import Hashable, Iterable, Mapping
@@ -7,7 +7,7 @@ from typing import IO, Any, Literal, Protocol, Self, TypeAlias
 from treequery.api.base import TreeBase
 from treequery.api.types import Column, FilePath, Items, Node, Nodes, Place, Values
 from treequery.errors import InputError
-from treequery.io import arrays, frames, graphs, registry
+from treequery.io import arrays, frames, graphs
 from treequery.io.options import ReadOptions, Roles
 from treequery.model.lengths import mended
 from treequery.model.matching import numbers_by_row
@@ -435,31 +435,3 @@ class Building(TreeBase):
             own = copy.deepcopy(numbers_by_row(model, lengths, True, "lengths"))
             model = model.with_lengths(own)
         return type(self)(mended(model, fill_missing, clip_negative))
-
-    def save(self, path: FilePath) -> None:
-        """Write the tree to a file, whole or not at all. `treequery.read` opens it.
-
-        Parameters
-        ----------
-        path : str or path
-            Its suffix picks the format: .parquet, which keeps everything, Newick (.nwk, .tre and
-            the like), .swc, .csv, .tsv or .xlsx. A warning names what a format cannot hold.
-
-        Raises
-        ------
-        InputError
-            If the file cannot be written, or a column could not be read back as it is.
-
-        Notes
-        -----
-        O(n).
-
-        Examples
-        --------
-        >>> import tempfile
-        >>> with tempfile.TemporaryDirectory() as folder:
-        ...     tq.Tree.from_parents([-1, 0, 1]).save(f"{folder}/tree.parquet")
-        ...     tq.read(f"{folder}/tree.parquet").depth(2)
-        2
-        """
-        registry.write(self._model, path)

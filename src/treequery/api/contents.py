@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treequery.api.base import TreeBase
-from treequery.api.types import Flags, Id, Ids, Node, Nodes, Numbers
+from treequery.api.types import FilePath, Flags, Id, Ids, Node, Nodes, Numbers
 from treequery.errors import InputError
 from treequery.inputs.cells import floats, in_any_order
+from treequery.io import registry
 from treequery.queries import structure
 from treequery.queries.values import lengths_of
 from treequery.runtime.arrays import frozen
@@ -173,3 +174,31 @@ class Contents(TreeBase):
         if lengths_of(self._model).is_float:
             return floats(lengths, "lengths with gaps")
         return np.where(lengths.missing, 0, lengths.data)
+
+    def save(self, path: FilePath) -> None:
+        """Write the tree to a file, whole or not at all. `treequery.read` opens it.
+
+        Parameters
+        ----------
+        path : str or path
+            Its suffix picks the format: .parquet, which keeps everything, Newick (.nwk, .tre and
+            the like), .swc, .csv, .tsv or .xlsx. A warning names what a format cannot hold.
+
+        Raises
+        ------
+        InputError
+            If the file cannot be written, or a column could not be read back as it is.
+
+        Notes
+        -----
+        O(n).
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     tq.Tree.from_parents([-1, 0, 1]).save(f"{folder}/tree.parquet")
+        ...     tq.read(f"{folder}/tree.parquet").depth(2)
+        2
+        """
+        registry.write(self._model, path)

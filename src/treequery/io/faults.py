@@ -13,7 +13,6 @@ from treequery.kernels.cycles import mark_closing_edges
 from treequery.kernels.types import Vertices
 from treequery.model.columns import to_series
 from treequery.model.ids import distinct, first_rows, index_of
-from treequery.model.ids.hashing import hash_table
 from treequery.model.parents import find_parents, orphan_rows
 from treequery.runtime.threads import LONG_CHUNK
 from treequery.runtime.types import Array, Bools
@@ -53,11 +52,6 @@ def _keys_at(keys: Keys, rows: Array) -> Keys:
     return keys if len(rows) == len(keys) else keys.take(rows)
 
 
-def _first_holders(keys: Keys) -> Array:
-    """For each key, the index of the first that equals it."""
-    return first_rows(keys) if isinstance(keys, Text) else hash_table(keys)[1] - 1
-
-
 def _closing_edges(first: Vertices, second: Vertices, vertices: int) -> Bools:
     leaders, closes = np.arange(vertices + 1, dtype=np.int32), np.empty(len(first), bool)
     for start in range(0, len(first), LONG_CHUNK):
@@ -93,7 +87,7 @@ def node_faults(
     """
     count, has_id = len(ids.keys), _filled(ids)
     with_id = np.flatnonzero(has_id)
-    holders = with_id[_first_holders(_keys_at(ids.keys, with_id))]
+    holders = with_id[first_rows(_keys_at(ids.keys, with_id))]
     is_first = holders == with_id
     nodes, repeated = with_id[is_first], with_id[~is_first]
     takes_part = np.ones(count, bool)
@@ -144,7 +138,7 @@ def edge_faults(first: IdColumn, second: IdColumn) -> tuple[list[Faults], Bools]
         closes = _closing_edges(a, b, len(index))
         if closes.any():
             both_ends = np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
-            holders = edges[_first_holders(both_ends)]
+            holders = edges[first_rows(both_ends)]
             repeats = holders != edges
             closing, repeated, holders = edges[closes & ~repeats], edges[repeats], holders[repeats]
 

@@ -83,7 +83,7 @@ def _reader(array: Array, shape: tuple[int, ...]) -> Callable[[int, int], Array]
     return read
 
 
-def _shape(inputs: Sequence[Array]) -> tuple[int, ...]:
+def broadcast_shape(inputs: Sequence[Array]) -> tuple[int, ...]:
     shapes = {array.shape for array in inputs}
     try:
         return shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
@@ -114,7 +114,7 @@ def answer(
         ]
     if default is not RAISE and not (default is None or np.ndim(default) == 0):
         raise InputError(f"default must be a single value, not {default!r}")
-    shape = _shape(inputs)
+    shape = broadcast_shape(inputs)
     fills = fills or [default] * len(kinds)
     count, dtypes = math.prod(shape), list(map(_dtype, kinds, fills))
     require_memory(count * sum(dtype.itemsize for dtype in dtypes), f"a result of shape {shape}")

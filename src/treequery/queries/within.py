@@ -1,17 +1,19 @@
 """The sites within a radius, as a long table."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from treequery.errors import InputError, TooLargeError
+from treequery.errors import TooLargeError
 from treequery.kernels import searches
 from treequery.kernels.gather import take
 from treequery.kernels.parts import WALKER
 from treequery.kernels.sorting import Pairs, sort_stretches
 from treequery.limits import require_memory
 from treequery.model.model import Model
+from treequery.queries.batch import broadcast_shape
 from treequery.queries.counts import count_rows
 from treequery.queries.cutoffs import nodes_and_limits
 from treequery.queries.results import Within
@@ -40,13 +42,9 @@ class _Piece(NamedTuple):
 
 def _flat_arguments(index: SiteIndex, u: Any, radius: Any) -> list[Array]:
     nodes, limit = nodes_and_limits(index.model, u, radius)
-    try:
-        both = np.broadcast_arrays(nodes, limit)
-    except ValueError:
-        shapes = f"{nodes.shape} and {limit.shape}"
-        raise InputError(f"the arguments' shapes {shapes} do not broadcast together") from None
-    require_memory(20 * both[0].size, f"a batch of shape {both[0].shape}")
-    return [np.array(array, order="C").reshape(-1) for array in both]
+    shape = broadcast_shape([nodes, limit])
+    require_memory(20 * math.prod(shape), f"a batch of shape {shape}")
+    return [np.array(np.broadcast_to(one, shape), order="C").reshape(-1) for one in (nodes, limit)]
 
 
 def _search(index: SiteIndex, u: Array, limit: Array, first: int, stop: int) -> Iterator[_Piece]:

@@ -8,7 +8,7 @@ import numpy as np
 from treequery.errors import TooLargeError
 from treequery.inputs.arrow_text import ArrowText
 from treequery.inputs.cells import Cells, cells, first_true
-from treequery.inputs.id_columns import is_text_list
+from treequery.inputs.id_columns import Keys, is_text_list
 from treequery.inputs.packed_text import Text
 from treequery.kernels import text_index
 from treequery.kernels.types import Positions, Rows, Vertices
@@ -28,9 +28,9 @@ from treequery.runtime.threads import CHUNK, spread
 from treequery.runtime.types import Array, Bools
 
 
-def first_rows(text: Text) -> Rows:
-    """For each string, the first row that holds it."""
-    return first_vertices(text) - 1
+def first_rows(keys: Keys) -> Rows:
+    """For each key, the first row that holds it."""
+    return first_vertices(keys) - 1
 
 
 def require_short(text: Text) -> None:

@@ -20,6 +20,7 @@ from treequery.runtime.intrinsics import (
     array_at,
     bits,
     float_of,
+    int32s_at,
     on_stack,
     prefetch,
     smaller,
@@ -55,7 +56,7 @@ _Health = Annotated[Array, HEALTH]
 _Items = Annotated[Array, OneOf("uint8", "int64")]
 
 _new_codes = on_stack(np.int64, _MOST_WORDS)
-_int32s_at, _places_at = array_at(np.int32), array_at(PLACE)
+_places_at = array_at(PLACE)
 
 
 class Store(NamedTuple):
@@ -160,7 +161,7 @@ def follow(follower: Follower, positions: Positions) -> None:
         health["room"] -= state["growth"]
     while is_sound and start < len(positions):
         count = smaller(len(positions) - start, TILE if width * TILE <= _MOST_WORDS else 1)
-        tile = _int32s_at(address_of(positions) + 4 * start, count)
+        tile = int32s_at(address_of(positions) + 4 * start, count)
         for i in range(count):
             is_sound &= _encode_row(follower, tile[i], codes, i * width)
         is_sound = is_sound and invoke(address_of(follower.set_codes), (tile, codes))

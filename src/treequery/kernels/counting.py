@@ -16,7 +16,7 @@ from treequery.kernels.searches import BLOCK, Sites, own_reach, set_out_from
 from treequery.kernels.steps import Batch
 from treequery.kernels.types import NUMBER, Numbers, Positions
 from treequery.runtime.arrays import allocate
-from treequery.runtime.intrinsics import address_of, array_at, choose, prefetch, unsigned
+from treequery.runtime.intrinsics import address_of, choose, int64s_at, prefetch, unsigned
 from treequery.runtime.jit import inline, kernel
 from treequery.runtime.types import Array, Int32s, Int64s, OneOf, Record
 
@@ -29,7 +29,6 @@ LIST = Record(offset=NUMBER, least=NUMBER, largest=NUMBER, start="int64", size="
 SEARCH = Record(limit=NUMBER, start="int64", first="int64", size="int32", query="int32")
 
 _UNUSED = -1
-_int64s_at = array_at(np.int64)
 
 Stretch: TypeAlias = tuple[int, int]  # a start and a size
 
@@ -240,8 +239,8 @@ def _count_block(counter: Counter, u: Array) -> None:
 @kernel
 def count_within(counter: Counter, batch: Batch) -> None:
     """A step, in which `k` has the bits of each limit."""
-    limit_bits = _int64s_at(address_of(counter.limits), BLOCK)
-    sum_bits = _int64s_at(address_of(counter.sums), BLOCK)
+    limit_bits = int64s_at(address_of(counter.limits), BLOCK)
+    sum_bits = int64s_at(address_of(counter.sums), BLOCK)
     for first in range(0, len(batch.u), BLOCK):
         u = batch.u[first : first + BLOCK]
         for i in range(len(u)):

@@ -142,15 +142,8 @@ def _covering_cells(u_anchor: int, v_anchor: int, hubs: int) -> tuple[int, int]:
 
 
 @inline
-def top_hub(layout: Hubs, u_anchor: int, v_anchor: int) -> int:
-    """The LCA of two anchors' hubs."""
-    left, right = _covering_cells(u_anchor, v_anchor, len(layout.hubs))
-    return int(smaller(layout.lowest[unsigned(left)], layout.lowest[unsigned(right)]))
-
-
-@inline
 def top_hubs(layout: Hubs, u_anchor: Array, v_anchor: Array, top: Array, spare: Array) -> None:
-    """`top_hub` for many pairs. The arithmetic has a loop of its own, which is vectorised."""
+    """The LCA of each pair of anchors' hubs. The arithmetic has its own loop, to be vectorised."""
     for i in range(len(u_anchor)):
         top[i], spare[i] = _covering_cells(u_anchor[i], v_anchor[i], len(layout.hubs))
     for i in range(len(u_anchor)):
@@ -222,11 +215,3 @@ def hops(depth: Int32s, batch: Batch) -> None:
     legs(depth, batch, up, down)
     for i in range(len(up)):
         batch.values[i] = up[i] + down[i]
-
-
-@inline
-def one_lca(layout: Hubs, u: int, v: int) -> int:
-    u_anchor, v_anchor = layout.anchor[unsigned(u)], layout.anchor[unsigned(v)]
-    top = top_hub(layout, u_anchor, v_anchor)
-    gap = _gap_to_lca(u, v, u_anchor, v_anchor, top)
-    return walk_to_lca(layout.parent, u, v) if gap < 0 else layout.hubs[top]["position"] - gap

@@ -27,6 +27,7 @@ from treequery.kernels.types import Positions
 from treequery.runtime.intrinsics import (
     address_of,
     array_at,
+    int32s_at,
     load,
     lowest_bit,
     on_stack,
@@ -36,8 +37,6 @@ from treequery.runtime.intrinsics import (
 )
 from treequery.runtime.jit import Kernel, inline
 from treequery.runtime.types import Array, Int64s
-
-_int32s_at = array_at(np.int32)
 
 
 class Segments(NamedTuple):
@@ -58,8 +57,8 @@ class SegmentEngine(NamedTuple):
 def _tile_of_ends(batch: Batch, start: int) -> tuple[Array, Array]:
     count, offset = smaller(TILE, len(batch.u) - start), 4 * start
     return (
-        _int32s_at(address_of(batch.u) + offset, count),
-        _int32s_at(address_of(batch.v) + offset, count),
+        int32s_at(address_of(batch.u) + offset, count),
+        int32s_at(address_of(batch.v) + offset, count),
     )
 
 

@@ -12,9 +12,11 @@ import numpy as np
 from treequery.kernels.steps import Queries, invoke, run
 from treequery.runtime.intrinsics import (
     address_of,
-    array_at,
     bits,
+    bools_at,
     float_of,
+    int32s_at,
+    int64s_at,
     on_stack,
     peek,
     prefetch,
@@ -58,7 +60,6 @@ _new_keys = on_stack(np.int64, 3 * MOST)
 _new_nodes = on_stack(np.int32, 4 * MOST)
 _new_values = on_stack(np.int64, MOST_NUMBERS * MOST)
 _new_flags = on_stack(np.bool_, MOST)
-_int32s_at, _int64s_at, _bools_at = array_at(np.int32), array_at(np.int64), array_at(np.bool_)
 
 
 class Python(NamedTuple):
@@ -136,7 +137,7 @@ def read_keys(given: Object, as_text: bool, python: Python, keys: Array) -> bool
                 return False
             for i in range(len(keys)):
                 at = start + i * step
-                keys[i] = _int32s_at(at, 1)[0] if is_narrow else peek(at)
+                keys[i] = int32s_at(at, 1)[0] if is_narrow else peek(at)
             return True
     for i in range(len(keys)):
         item = given
@@ -240,9 +241,9 @@ def _field(
         if dtype == OBJECT:
             drop_reference(python.none)  # which `np.empty` put there
         if dtype == FLAG:
-            _bools_at(start, count)[i] = word
+            bools_at(start, count)[i] = word
         else:
-            _int64s_at(start, count)[i] = word
+            int64s_at(start, count)[i] = word
     return array
 
 
@@ -274,12 +275,12 @@ def _look_up(question: Question, arguments: Object, count: int, keys: Array, nod
     """Fill `keys` with the arguments end to end, and `nodes` with the positions of the ids."""
     for argument in range(question.ends + question.takes_k):
         is_text = question.has_text_ids and argument < question.ends
-        own_keys = _int64s_at(address_of(keys) + 8 * argument * count, count)
+        own_keys = int64s_at(address_of(keys) + 8 * argument * count, count)
         if not read_keys(tuple_item(arguments, 1 + argument), is_text, question.python, own_keys):
             return False
     ids = question.ends * count
-    found = _int32s_at(address_of(nodes), ids)
-    is_plain = invoke(address_of(question.find), (_int64s_at(address_of(keys), ids), found))
+    found = int32s_at(address_of(nodes), ids)
+    is_plain = invoke(address_of(question.find), (int64s_at(address_of(keys), ids), found))
     for i in range(ids):
         is_plain &= found[i] != 0
     for i in range(ids, ids + count * question.takes_k):
@@ -293,7 +294,7 @@ def _prefetch_tables(tables: Array, nodes: Array) -> None:
     for table in range(0, len(tables), 2):
         start, size = tables[table], tables[table + 1]
         for node in nodes:
-            prefetch(_bools_at(start, 0), size * node)
+            prefetch(bools_at(start, 0), size * node)
 
 
 @brief_kernel
@@ -307,15 +308,15 @@ def ask(question: Question, arguments: Object) -> Object:
     if _UNUSUAL in (size, default_kind) or not _look_up(question, arguments, count, keys, nodes):
         return _as_object(python.declined, OBJECT)
     at, ends = address_of(nodes), question.ends
-    _prefetch_tables(question.tables, _int32s_at(at, ends * count if count <= _FEW else 0))
+    _prefetch_tables(question.tables, int32s_at(at, ends * count if count <= _FEW else 0))
     queries = Queries(
-        _int32s_at(at, count),
-        _int32s_at(at + 4 * count, count * (ends - 1)),
-        _int64s_at(address_of(keys) + 8 * ends * count, count * question.takes_k),
-        _int64s_at(address_of(_new_values()), count * question.numbers),
-        _int32s_at(at + 8 * count, count),
-        _int32s_at(at + 12 * count, count),
-        _bools_at(address_of(_new_flags()), count),
+        int32s_at(at, count),
+        int32s_at(at + 4 * count, count * (ends - 1)),
+        int64s_at(address_of(keys) + 8 * ends * count, count * question.takes_k),
+        int64s_at(address_of(_new_values()), count * question.numbers),
+        int32s_at(at + 8 * count, count),
+        int32s_at(at + 12 * count, count),
+        bools_at(address_of(_new_flags()), count),
     )
     is_unanswered = run(question.steps, queries) and default_kind == _NO_DEFAULT
     if is_unanswered or (default_kind == FLOAT and _would_round(question, queries)):

@@ -13,7 +13,16 @@ from treequery.kernels import small_batches
 from treequery.kernels.changes import FLOAT, GAP, Change, Store, apply
 from treequery.kernels.small_batches import MOST, MOST_NUMBERS, SCALAR, Python, read_keys, size_of
 from treequery.kernels.steps import invoke
-from treequery.runtime.intrinsics import address_of, array_at, bits, float_of, on_stack, peek
+from treequery.runtime.intrinsics import (
+    address_of,
+    bits,
+    bytes_at,
+    float_of,
+    int32s_at,
+    int64s_at,
+    on_stack,
+    peek,
+)
 from treequery.runtime.jit import brief_kernel, inline
 from treequery.runtime.objects import (
     as_float,
@@ -29,7 +38,6 @@ from treequery.runtime.types import Array, Int64s, Object
 _new_keys, _new_positions = on_stack(np.int64, MOST), on_stack(np.int32, MOST)
 _new_words = on_stack(np.int64, MOST_NUMBERS * MOST)
 _new_marks = on_stack(np.uint8, MOST_NUMBERS * MOST)
-_int32s_at, _int64s_at, _bytes_at = array_at(np.int32), array_at(np.int64), array_at(np.uint8)
 
 
 class Target(NamedTuple):
@@ -86,17 +94,17 @@ def update(target: Target, arguments: Object) -> bool:
     fits = (size == SCALAR or 0 < size <= MOST) and columns * count <= MOST_NUMBERS * MOST
     if not (fits and target.store.state[0]["is_open"] and tuple_size(values) == columns):
         return False
-    keys = _int64s_at(address_of(_new_keys()), count)
-    positions = _int32s_at(address_of(_new_positions()), count)
+    keys = int64s_at(address_of(_new_keys()), count)
+    positions = int32s_at(address_of(_new_positions()), count)
     is_plain = read_keys(nodes, target.has_text_ids, python, keys)
     if not (is_plain and invoke(address_of(target.find), (keys, positions))):
         return False
-    words = _int64s_at(address_of(_new_words()), columns * count)
-    marks = _bytes_at(address_of(_new_marks()), columns * count)
+    words = int64s_at(address_of(_new_words()), columns * count)
+    marks = bytes_at(address_of(_new_marks()), columns * count)
     for column in range(columns):
         given, start = tuple_item(values, column), column * count
-        own_words = _int64s_at(address_of(words) + 8 * start, count)
-        own_marks = _bytes_at(address_of(marks) + start, count)
+        own_words = int64s_at(address_of(words) + 8 * start, count)
+        own_marks = bytes_at(address_of(marks) + start, count)
         own_size = size_of(given, python)
         is_plain = own_size in (SCALAR, size) and _read_cells(given, target, own_words, own_marks)
         if not is_plain:

@@ -14,8 +14,10 @@ from treequery.kernels.gather import gather
 from treequery.kernels.types import Positions
 from treequery.runtime.intrinsics import (
     address_of,
-    array_at,
+    bools_at,
     float_of,
+    int32s_at,
+    int64s_at,
     on_stack,
     peek,
     run_body,
@@ -30,7 +32,6 @@ _LANES = 15  # of int32s: what a `Batch` can borrow from the stack
 _SPACING = 80  # between lanes, so that they share no cache set
 
 _new_room = on_stack(np.int32, _LANES * (BLOCK + _SPACING))
-_int32s_at, _int64s_at, _bools_at = array_at(np.int32), array_at(np.int64), array_at(np.bool_)
 
 
 class Queries(NamedTuple):
@@ -73,24 +74,24 @@ def _block(queries: Queries, start: int, count: int, room: Array) -> Batch:
     first = address_of(queries.first) + 4 * start if len(queries.first) else at + lane
     second = address_of(queries.second) + 4 * start if len(queries.second) else at + 2 * lane
     return Batch(
-        _int32s_at(address_of(queries.u) + 4 * start, count),
-        _int32s_at(v, count),
-        _int64s_at(address_of(queries.k) + 8 * start, count if len(queries.k) else 0),
-        _int64s_at(address_of(queries.values) + 8 * width * start, width * count),
-        _int32s_at(first, count),
-        _int32s_at(second, count),
-        _bools_at(address_of(queries.lacking) + start, count),
+        int32s_at(address_of(queries.u) + 4 * start, count),
+        int32s_at(v, count),
+        int64s_at(address_of(queries.k) + 8 * start, count if len(queries.k) else 0),
+        int64s_at(address_of(queries.values) + 8 * width * start, width * count),
+        int32s_at(first, count),
+        int32s_at(second, count),
+        bools_at(address_of(queries.lacking) + start, count),
         (
-            _int32s_at(at + 3 * lane, count),
-            _int32s_at(at + 4 * lane, count),
-            _int32s_at(at + 5 * lane, count),
-            _int32s_at(at + 6 * lane, count),
-            _int32s_at(at + 7 * lane, count),
-            _int32s_at(at + 8 * lane, count),
-            _int32s_at(at + 9 * lane, count),
-            _int32s_at(at + 10 * lane, count),
+            int32s_at(at + 3 * lane, count),
+            int32s_at(at + 4 * lane, count),
+            int32s_at(at + 5 * lane, count),
+            int32s_at(at + 6 * lane, count),
+            int32s_at(at + 7 * lane, count),
+            int32s_at(at + 8 * lane, count),
+            int32s_at(at + 9 * lane, count),
+            int32s_at(at + 10 * lane, count),
         ),
-        (_int64s_at(at + 11 * lane, count), _int64s_at(at + 13 * lane, count)),
+        (int64s_at(at + 11 * lane, count), int64s_at(at + 13 * lane, count)),
     )
 
 

@@ -12,8 +12,9 @@ from treequery.kernels.gather import ahead
 from treequery.kernels.types import Rows
 from treequery.runtime.intrinsics import (
     address_of,
-    array_at,
+    bytes_at,
     choose,
+    int32s_at,
     on_stack,
     peek,
     prefetch,
@@ -41,7 +42,6 @@ _INT64_MAX = 2**63 - 1
 
 _AHEAD = 64  # objects between asking for one and reading it; a power of 2
 _new_objects = on_stack(np.int64, _AHEAD)
-_bytes_at, _int32s_at = array_at(np.uint8), array_at(np.int32)
 
 
 class ArrowChunk(NamedTuple):
@@ -63,21 +63,21 @@ def head(data: Array, start: int, size: int) -> int:
 
 @inline
 def _is_null(validity: int, row: int) -> bool:
-    return validity != 0 and not _bytes_at(validity + (row >> 3), 1)[0] >> (row & 7) & 1
+    return validity != 0 and not bytes_at(validity + (row >> 3), 1)[0] >> (row & 7) & 1
 
 
 @inline
 def _arrow_string(chunk: ArrowChunk, width: int, at: int) -> tuple[int, int]:
     """The address and the size of the string whose view or offset is at this address."""
     if width == VIEW:
-        view = _int32s_at(at, 4)
+        view = int32s_at(at, 4)
         size, buffer, offset = view[0], view[2], view[3]
         if size <= _IN_VIEW:
             return at + 4, size
         return peek(chunk.buffers + 8 * (2 + buffer)) + offset, size
     if width == 8:
         return peek(chunk.buffers + 16) + peek(at), peek(at + 8) - peek(at)
-    offsets = _int32s_at(at, 2)
+    offsets = int32s_at(at, 2)
     return peek(chunk.buffers + 16) + offsets[0], offsets[1] - offsets[0]
 
 
@@ -93,7 +93,7 @@ def _append(data: Array, start: int, source: int, size: int) -> int:
             at += 8
     else:
         for at in range(size):
-            data[start + at] = _bytes_at(source, size)[at]
+            data[start + at] = bytes_at(source, size)[at]
     data[np.uint64(start + size)] = 0
     return start + size + 1
 

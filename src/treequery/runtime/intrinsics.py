@@ -186,16 +186,6 @@ def bits(_: Any, number: Any) -> Any:
 
 
 @Intrinsic
-def number_of(_: Any, bits: Any, like: Any) -> Any:
-    """The reverse of `bits`, for a number of the kind of `like`."""
-
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(arguments[0], context.get_value_type(_wide(like)))
-
-    return _wide(like)(types.int64, like), build
-
-
-@Intrinsic
 def put_bits(_: Any, words: Any, index: Any, numbers: Any) -> Any:
     """Write the `bits` of a tuple of int64s and float64s as item `index` of an array of such."""
 
@@ -285,6 +275,10 @@ def array_at(dtype: Dtype) -> Intrinsic:
         return signature, lambda context, builder, _, at: make_array(context, builder, kind, *at)
 
     return Intrinsic(view)
+
+
+int32s_at, int64s_at = array_at(np.int32), array_at(np.int64)
+bytes_at, bools_at = array_at(np.uint8), array_at(np.bool_)
 
 
 def on_stack(dtype: Dtype, count: int) -> Intrinsic:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from treequery.runtime.intrinsics import CFunction, address_of, array_at, on_stack, peek
+from treequery.runtime.intrinsics import CFunction, address_of, bytes_at, on_stack, peek
 from treequery.runtime.machine_code import inline
 from treequery.runtime.types import Array, Object
 
@@ -39,7 +39,7 @@ CONTIGUOUS, ALIGNED = 0x1, 0x100  # among an array's flags
 _TYPE = object.__basicsize__ - 8
 _DATA, _DIMENSIONS, _SHAPE, _STRIDES, _BASE, _DTYPE, _FLAGS = range(_TYPE + 8, _TYPE + 64, 8)
 
-_bytes_at, _one_word = array_at(np.uint8), on_stack(np.int64, 1)
+_one_word = on_stack(np.int64, 1)
 
 
 @inline
@@ -71,7 +71,7 @@ def utf8(text: Object) -> tuple[Array, int]:
     start = _as_utf8(text, address_of(size))
     if not start:
         clear_error()
-    return _bytes_at(start, (size[0] + 7) & -8), size[0]
+    return bytes_at(start, (size[0] + 7) & -8), size[0]
 
 
 def addresses(objects: Any) -> Array:
